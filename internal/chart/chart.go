@@ -59,7 +59,9 @@ func Open(ctx context.Context, ref string, registry *imports.Registry) (*Chart, 
 		if ref != builtinScheme+"shoot-access" {
 			return nil, failure.Invalid.New("there is no chart %s", ref).WithRemedy("The built-in chart is builtin:shoot-access.")
 		}
-		return open(ref, func() (*helmchart.Chart, error) { return loadFS(charts.Builtin, strings.TrimPrefix(ref, builtinScheme)) })
+		return open(ref, func() (*helmchart.Chart, error) {
+			return loadFS(charts.Builtin, strings.TrimPrefix(ref, builtinScheme))
+		})
 	case strings.Contains(ref, "://"):
 		scheme, _, _ := strings.Cut(ref, "://") // The rest of a URL may hold a password.
 		return nil, failure.Invalid.New("a chart cannot come from a %s:// address", scheme).WithRemedy(whatAChartIs)

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -14,8 +15,13 @@ import (
 // derives from it still follows the content. Text that is safe where it goes passes as it is, so that the chart's
 // hashes are those of a plain `helm install`.
 type escrow struct {
-	usages map[string]usage
-	texts  map[string]string // by token
+	usages  map[string]usage
+	texts   map[string]string // by token
+	numbers map[string]int64  // by token: those too large for the floats that Helm makes of all numbers
+}
+
+func newEscrow(usages map[string]usage) *escrow {
+	return &escrow{usages: usages, texts: map[string]string{}, numbers: map[string]int64{}}
 }
 
 var (
@@ -39,8 +45,17 @@ func (e *escrow) depositAt(path string, inCopy bool, value any) any {
 			inCopy && !named && (isBlock(value) || isPrintable(value) && !strings.HasSuffix(value, "\n")),
 			value == "":
 			return value
+		case use.block:
+			return e.token(value)
 		}
 		return e.word(value)
+	case int64:
+		if -1<<53 <= value && value <= 1<<53 {
+			return value
+		}
+		token := e.token(fmt.Sprint("number ", value))
+		e.texts[token], e.numbers[token] = fmt.Sprint(value), value
+		return token
 	case []any:
 		result := make([]any, len(value))
 		for i, item := range value {
@@ -64,6 +79,10 @@ func (e *escrow) word(text string) string {
 	if wordPattern.MatchString(text) && !tokenPattern.MatchString(text) && yaml.Unmarshal([]byte(text), &parsed) == nil && parsed == text {
 		return text
 	}
+	return e.token(text)
+}
+
+func (e *escrow) token(text string) string {
 	token := "text" + utils.ComputeSHA256Hex([]byte(text))[:32]
 	e.texts[token] = text
 	return token
@@ -85,7 +104,14 @@ func (e *escrow) restore(output tree) tree {
 	if len(e.texts) == 0 {
 		return output
 	}
-	return rewriteText(output, e.restoreText, e.restoreText).(tree)
+	return rewriteText(output, e.restoreValue, e.restoreText).(tree)
+}
+
+func (e *escrow) restoreValue(output string) any {
+	if number, ok := e.numbers[output]; ok {
+		return number
+	}
+	return e.restoreText(output)
 }
 
 func (e *escrow) restoreText(output string) string {

@@ -47,7 +47,7 @@ func (c *Chart) Gardenlet(g *config.Gardenlet, kubernetesVersion string) ([]*uns
 		return nil, fmt.Errorf("encoding the configuration: %w", err)
 	}
 	fillRequired(values, c.content.Values, defaults, uses)
-	held := &escrow{usages: uses, texts: map[string]string{}}
+	held := newEscrow(uses)
 	values = held.deposit(values)
 	spellOutZeroes(subtree(values, "nodeToleration"))
 

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -53,14 +54,18 @@ func pull(ctx context.Context, ref string, registry *imports.Registry) ([]byte, 
 
 	limited, cancel := context.WithTimeout(ctx, pullTimeout)
 	defer cancel()
-	packed, err := download(reference, remote.WithContext(limited), remote.WithAuth(auth), remote.WithTransport(tlsOnly{base}))
-	switch {
+	guarded := &tlsOnly{next: base}
+	packed, err := download(reference, remote.WithContext(limited), remote.WithAuth(auth), remote.WithTransport(guarded))
+	switch host := reference.Context().RegistryStr(); {
 	case err == nil:
 		return packed, nil
 	case ctx.Err() != nil:
 		return nil, failure.Unreachable.New("stopped while pulling chart %s: %w", ref, context.Cause(ctx))
+	case guarded.untrusted.Load() != nil:
+		return nil, failure.Unreachable.New("the certificate of registry %s is not trusted: %w", host, guarded.untrusted.Load()).
+			WithRemedy("Put its certificate authority in registry.caBundle.")
 	default:
-		return nil, explainPull(ref, reference.Context().RegistryStr(), err)
+		return nil, explainPull(ref, host, err)
 	}
 }
 
@@ -114,13 +119,21 @@ func baseTransport(caBundle string) (*http.Transport, error) {
 }
 
 // tlsOnly keeps plain HTTP to loopback. The library would also fall back to it for every private address.
-type tlsOnly struct{ next http.RoundTripper }
+type tlsOnly struct {
+	next http.RoundTripper
+	// untrusted is kept because that fallback's failure would hide it.
+	untrusted atomic.Pointer[tls.CertificateVerificationError]
+}
 
-func (t tlsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *tlsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	if host := request.URL.Hostname(); request.URL.Scheme != "https" && !isLoopback(host) {
 		return nil, fmt.Errorf("%s is not on loopback, so it must use TLS", host)
 	}
-	return t.next.RoundTrip(request)
+	response, err := t.next.RoundTrip(request)
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		t.untrusted.Store(untrusted)
+	}
+	return response, err
 }
 
 func isLoopback(host string) bool {
@@ -178,9 +191,6 @@ func explainPull(ref, host string, err error) error {
 	case strings.Contains(message, "does not match requested digest"), strings.Contains(message, "error verifying"):
 		return failure.Invalid.New("chart %s does not match its digest: %w", ref, err).
 			WithRemedy("The registry's copy is damaged or was replaced. Push the chart again, or use another registry.")
-	case strings.Contains(message, "x509: "):
-		return failure.Unreachable.New("the certificate of registry %s is not trusted: %w", host, err).
-			WithRemedy("Put its certificate authority in registry.caBundle.")
 	default:
 		return failure.Unreachable.New("cannot reach registry %s for chart %s: %w", host, ref, err).
 			WithRemedy("Check the address and the network, or set chart to a local copy.")

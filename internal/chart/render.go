@@ -115,7 +115,7 @@ func decodeObjects(manifests []byte) ([]*unstructured.Unstructured, error) {
 func withoutValues(err error, values map[string]any) string {
 	const shortestCredential = 6
 	message := strings.TrimSpace(err.Error())
-	rewriteText(values, func(text string) string {
+	rewriteText(values, func(text string) any {
 		if len(text) >= shortestCredential {
 			quoted := strconv.Quote(text)
 			// The schema validator quotes as Go does, but with single quotes.

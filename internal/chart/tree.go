@@ -79,7 +79,7 @@ func subtrees(list any) []tree {
 }
 
 // rewriteText returns a copy of value with each string and each key rewritten.
-func rewriteText(value any, rewrite, rewriteKey func(string) string) any {
+func rewriteText(value any, rewrite func(string) any, rewriteKey func(string) string) any {
 	switch value := value.(type) {
 	case string:
 		return rewrite(value)
