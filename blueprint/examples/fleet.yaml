@@ -1,0 +1,74 @@
+# Two seeds with common defaults. It needs the Targets of targets.yaml and the Secret garden-kubeconfig.
+apiVersion: landscaper.gardener.cloud/v1alpha1
+kind: Installation
+metadata:
+  name: fleet
+  annotations:
+    landscaper.gardener.cloud/operation: reconcile
+spec:
+  componentDescriptor:
+    ref:
+      repositoryContext: {type: ociRegistry, baseUrl: registry.example.com/components}
+      componentName: github.com/landscaper-gardenlet/landscaper-gardenlet
+      version: v0.1.0
+  blueprint:
+    ref: {resourceName: blueprint-fleet}
+  # An unchanged run writes nothing. This one repairs drift and credentials.
+  automaticReconcile:
+    succeededReconcile: {interval: 6h}
+  imports:
+    targets:
+    - name: seedClusters
+      targetMap: {eu-1: eu-1, eu-2: eu-2}
+    data:
+    - name: gardenKubeconfig
+      secretRef: {name: garden-kubeconfig, key: kubeconfig}
+  importDataMappings:
+    parent:
+      componentConfiguration:
+        logLevel: debug
+      deploymentConfiguration:
+        replicaCount: 1
+    seeds:
+      eu-1:
+        componentConfiguration:
+          seedConfig:
+            metadata: {name: eu-1}
+            spec:
+              provider: {type: local, region: local}
+              dns:
+                provider:
+                  type: local
+                  credentialsRef: {apiVersion: v1, kind: Secret, namespace: garden, name: dns}
+                internal:
+                  type: local
+                  domain: internal.example.com
+                  credentialsRef: {apiVersion: v1, kind: Secret, namespace: garden, name: dns}
+              ingress:
+                domain: ingress.eu-1.example.com
+                controller: {kind: nginx}
+              networks: {pods: 10.241.0.0/16, services: 10.0.0.0/24}
+      eu-2:
+        # Set this, and let it run, before you drop eu-2 from seeds and seedClusters:
+        # uninstall: eu-2
+        componentConfiguration:
+          logLevel: info
+          seedConfig:
+            metadata: {name: eu-2}
+            spec:
+              provider: {type: local, region: local}
+              dns:
+                provider:
+                  type: local
+                  credentialsRef: {apiVersion: v1, kind: Secret, namespace: garden, name: dns}
+                internal:
+                  type: local
+                  domain: internal.example.com
+                  credentialsRef: {apiVersion: v1, kind: Secret, namespace: garden, name: dns}
+              ingress:
+                domain: ingress.eu-2.example.com
+                controller: {kind: nginx}
+              networks: {pods: 10.241.0.0/16, services: 10.0.0.0/24}
+  exports:
+    data:
+    - {name: results, dataRef: fleet-results}

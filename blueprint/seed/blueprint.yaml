@@ -1,0 +1,61 @@
+# One seed. See docs/landscaper.md.
+apiVersion: landscaper.gardener.cloud/v1alpha1
+kind: Blueprint
+jsonSchemaVersion: "http://json-schema.org/draft-07/schema#"
+annotations:
+  ocmSchemaVersion: v2
+
+# The schemas are loose on purpose. Landscaper prints a value that fails its schema, credentials included, while the
+# job judges every field and names the faulty one.
+imports:
+- {name: gardenCluster, type: target, required: false, targetType: landscaper.gardener.cloud/kubernetes-cluster}
+# The garden's kubeconfig from a Secret, instead of gardenCluster.
+- {name: gardenKubeconfig, type: data, required: false, schema: {}}
+- {name: seedCluster, type: target, required: false, targetType: landscaper.gardener.cloud/kubernetes-cluster}
+
+# Each of these is the field of the same name in the job's imports.
+- {name: componentConfiguration, type: data, required: false, schema: {}}
+- {name: deploymentConfiguration, type: data, required: false, schema: {}}
+- {name: seedKubeconfigSecret, type: data, required: false, schema: {type: object}}
+- {name: shoot, type: data, required: false, schema: {type: object}}
+- {name: seedBackupCredentials, type: data, required: false, schema: {}}
+- {name: gardenletKubeconfig, type: data, required: false, schema: {}}
+- {name: uninstall, type: data, required: false, schema: {type: string}}
+- {name: parent, type: data, required: false, schema: {}}
+- {name: registerOnly, type: data, required: false, schema: {type: boolean}}
+- {name: bootstrap, type: data, required: false, schema: {type: string}}
+- {name: imageVectorOverwrite, type: data, required: false, schema: {}}
+- {name: componentImageVectorOverwrites, type: data, required: false, schema: {}}
+- {name: chartsImageVectorOverwrite, type: data, required: false, schema: {}}
+- {name: imagePullSecrets, type: data, required: false, schema: {type: array}}
+- {name: chart, type: data, required: false, schema: {type: string}}
+- {name: chartValues, type: data, required: false, schema: {}}
+- {name: registry, type: data, required: false, schema: {}}
+- {name: managedResources, type: data, required: false, schema: {}}
+- {name: extensions, type: data, required: false, schema: {}}
+- {name: requiredConditions, type: data, required: false, schema: {type: array}}
+- {name: skipChecks, type: data, required: false, schema: {type: array}}
+- {name: timeout, type: data, required: false, schema: {type: string}}
+
+# Set by the fleet blueprint: this seed's own fields, as JSON in base64. They replace those above.
+- {name: fleetEntry, type: data, required: false, schema: {}}
+
+importExecutions:
+- {name: job, type: GoTemplate, file: /imports.tpl}
+
+deployExecutions:
+- {name: job, type: GoTemplate, file: /deploy.tpl}
+
+exports:
+- {name: seedName, type: data, schema: {type: string}}
+- {name: state, type: data, schema: {enum: [Ready, Registered, Removed]}}
+- {name: gardenletVersion, type: data, schema: {type: string}}
+- {name: gardenletImage, type: data, schema: {type: string}}
+- {name: clusterIdentity, type: data, schema: {type: string}}
+- {name: kubernetesVersion, type: data, schema: {type: string}}
+- {name: conditions, type: data, schema: {type: array}}
+# All of the above in one object.
+- {name: result, type: data, schema: {type: object}}
+
+exportExecutions:
+- {name: job, type: GoTemplate, file: /exports.tpl}

@@ -1,0 +1,16 @@
+deployItems:
+- name: gardenlet
+  type: landscaper.gardener.cloud/container
+  {{- with .imports.job.target }}
+  target: {import: {{ toJson . }}}
+  {{- end }}
+  # Longer than the job's own limit, so that the job is the one to say what it waited for.
+  timeout: 20m
+  config:
+    apiVersion: container.deployer.landscaper.gardener.cloud/v1alpha1
+    kind: ProviderConfiguration
+    image: {{ toJson .imports.job.image }}
+    importValues: {{ toJson .imports.job.importValues }}
+    {{- with .componentDescriptorDef }}
+    componentDescriptor: {{ toJson . }}
+    {{- end }}

@@ -1,0 +1,2 @@
+{{- $result := .deployitems.gardenlet }}
+exports: {{ set (deepCopy $result) "result" $result | toJson }}

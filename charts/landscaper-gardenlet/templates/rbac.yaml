@@ -1,0 +1,85 @@
+{{- if .Values.seedInCluster }}
+{{- $role := printf "landscaper-gardenlet:%s:%s" .Release.Namespace .Release.Name | toJson }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "job.name" . | toJson }}
+  namespace: {{ toJson .Release.Namespace }}
+  labels: {{- include "job.labels" . | nindent 4 }}
+---
+# Cluster-wide, since the namespaces do not exist before the first run. Whoever may grant the gardenlet its rights is
+# as good as an administrator of this cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $role }}
+  labels: {{- include "job.labels" . | nindent 4 }}
+rules:
+- apiGroups: [""]
+  resources: [namespaces, configmaps, secrets, serviceaccounts, services]
+  verbs: &manage [get, list, watch, create, update, patch, delete]
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: *manage
+- apiGroups: [apps]
+  resources: [deployments/scale]
+  verbs: [get, update, patch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: *manage
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
+  verbs: *manage
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: *manage
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: *manage
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles, clusterrolebindings, roles, rolebindings]
+  verbs: *manage
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles, roles]
+  verbs: [bind, escalate]
+# Add-ons.
+- apiGroups: [resources.gardener.cloud]
+  resources: [managedresources]
+  verbs: *manage
+- apiGroups: [extensions.gardener.cloud]
+  resources: [extensions, extensions/status]
+  verbs: *manage
+# Checks, waits and diagnoses.
+- apiGroups: [""]
+  resources: [nodes, pods, pods/log, events, persistentvolumeclaims]
+  verbs: &read [get, list, watch]
+- apiGroups: [apps]
+  resources: [replicasets, statefulsets, daemonsets]
+  verbs: *read
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: *read
+- apiGroups: [extensions.gardener.cloud]
+  resources: [clusters]
+  verbs: *read
+- apiGroups: [operator.gardener.cloud]
+  resources: [gardens]
+  verbs: *read
+- apiGroups: [helm.toolkit.fluxcd.io]
+  resources: [helmreleases]
+  verbs: *read
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $role }}
+  labels: {{- include "job.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ $role }}
+subjects:
+- kind: ServiceAccount
+  name: {{ include "job.name" . | toJson }}
+  namespace: {{ toJson .Release.Namespace }}
+{{- end }}

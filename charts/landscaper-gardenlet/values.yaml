@@ -1,0 +1,47 @@
+# Required: the image that you built from this project's Dockerfile, with its tag or digest.
+image: ""
+imagePullPolicy: IfNotPresent
+# Names of Secrets.
+imagePullSecrets: []
+
+# reconcile or delete.
+operation: reconcile
+# A cron expression makes a CronJob. Without one, each `helm install` and `helm upgrade` starts one Job.
+schedule: ""
+timeZone: ""
+suspend: false
+
+# Required: the Secret with the imports file.
+imports:
+  secretName: ""
+  key: imports.yaml
+# A ConfigMap with a component descriptor. Without it, the imports name the gardenlet's image.
+componentDescriptor:
+  configMapName: ""
+  key: component-descriptor.yaml
+# Secrets with kubeconfigs, instead of Targets in the imports.
+gardenKubeconfig:
+  secretName: ""
+  key: kubeconfig
+seedKubeconfig:
+  secretName: ""
+  key: kubeconfig
+
+# The cluster that runs the Job is the seed. The Job gets a ServiceAccount with the rights for that.
+seedInCluster: false
+
+# More flags, such as --log-format=json.
+extraArgs: []
+# Retries of a failed run. Invalid input and a refusal are never retried.
+backoffLimit: 2
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
