@@ -37,7 +37,6 @@ func (c *Chart) Gardenlet(g *config.Gardenlet, kubernetesVersion string) ([]*uns
 	if err != nil {
 		return nil, fmt.Errorf("encoding the configuration: %w", err)
 	}
-	dropNulls(wanted.configuration, "config", uses)
 	values, err := wanted.chartValues(g.Image.Ref)
 	if err != nil {
 		return nil, err

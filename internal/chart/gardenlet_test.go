@@ -169,7 +169,6 @@ func TestConfigurationThatTheChartLoses(t *testing.T) {
 		"half a section":                `controllers: {controllerInstallationCare: {concurrentSyncs: 3}}`,
 		"a large number":                `controllers: {shoot: {dnsEntryTTLSeconds: 9007199254740993}}`,
 		"an IPv6 address":               `server: {metrics: {bindAddress: "::"}}`,
-		"a kubeconfig's path":           `seedClientConnection: {kubeconfig: /mounted/kubeconfig}`,
 		"a newer gardenlet's fields":    `{future: {list: [1, {a: "no"}], empty: {}}, seedConfig: {spec: {future: 0}}}`,
 		"Helm's mark of a gap":          `seedConfig: {metadata: {annotations: {a: <no value>}}}`,
 		"YAML's merge key":              `monitoring: {shoot: {externalLabels: {"<<": "a\x7f"}}}`,
@@ -194,14 +193,6 @@ func TestConfigurationThatTheChartLoses(t *testing.T) {
 			})
 		}
 	})
-}
-
-func TestNullMeansNotSet(t *testing.T) {
-	chart := embedded(t)
-	got := must(chart.Gardenlet(gardenlet("componentConfiguration: {server: null, logFormat: null, controllers: {bastion: null}}"), ""))
-	if diff := cmp.Diff(must(chart.Gardenlet(gardenlet(""), "")), got); diff != "" {
-		t.Error(diff)
-	}
 }
 
 func TestPodThatTheChartCannotExpress(t *testing.T) {
@@ -229,13 +220,14 @@ env: [{name: NAMESPACE, value: other}, {name: KEY, valueFrom: {secretKeyRef: {na
 
 func TestKubeconfigsGoToSecretsOnly(t *testing.T) {
 	const garden, seed = "token: canary-garden\r\n", "token: canary-seed\n"
-	got := output(must(embedded(t).Gardenlet(gardenlet(selfUpgrade+`
+	g := gardenlet(selfUpgrade + `
 bootstrap: None
 gardenletKubeconfig: "token: canary-garden\r\n"
 componentConfiguration:
-  gardenClientConnection: {bootstrapKubeconfig: null, kubeconfigSecret: null}
   seedClientConnection: {kubeconfig: "token: canary-seed\n"}
-`), "")))
+`)
+	delete(g.Values, "gardenClientConnection")
+	got := output(must(embedded(t).Gardenlet(g, "")))
 	got.wantReferences(t)
 	for cluster, want := range map[string]string{"garden": garden, "seed": seed} {
 		if content := string(must(utils.DecodeBase64(got.file("gardenlet-kubeconfig-"+cluster, "kubeconfig")))); content != want {

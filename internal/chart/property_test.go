@@ -84,10 +84,21 @@ func randomGardenlet(seed int64) *config.Gardenlet {
 
 	// Kubeconfigs are not passed through, and have a test of their own.
 	in.ComponentConfiguration = must(toTree(configuration))
-	for _, connection := range connections {
-		delete(subtree(in.ComponentConfiguration, connection), "kubeconfig")
-	}
+	delete(subtree(in.ComponentConfiguration, "gardenClientConnection"), "kubeconfig")
+	delete(subtree(in.ComponentConfiguration, "seedClientConnection"), "kubeconfig")
+	dropNulls(in.ComponentConfiguration)
 	return gardenletOf(in)
+}
+
+// dropNulls does what completing the imports does.
+func dropNulls(values tree) {
+	for key, value := range values {
+		if child, ok := value.(tree); ok && key != "providerConfig" {
+			dropNulls(child)
+		} else if value == nil {
+			delete(values, key)
+		}
+	}
 }
 
 func TestEverythingConfiguredReachesTheGardenlet(t *testing.T) {
@@ -138,9 +149,7 @@ func kindsOf(objects output) []string {
 
 func wantConfiguration(t *testing.T, g *config.Gardenlet, got output) {
 	configuration := got.configuration()
-	want := must(toTree(g.Values))
-	dropNulls(want, "", nil)
-	wantWithin(t, "configuration", want, configuration)
+	wantWithin(t, "configuration", g.Values, configuration)
 	decoder := json.NewDecoder(strings.NewReader(string(must(json.Marshal(configuration)))))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&gardenletv1alpha1.GardenletConfiguration{}); err != nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -24,11 +23,8 @@ type wishes struct {
 	configuration tree
 	deployment    tree
 	// kubeconfigs holds, by connection, those that the chart stores in a Secret and mounts.
-	kubeconfigs map[string]string
+	kubeconfigs tree
 }
-
-// connections are those whose kubeconfig is content to the chart, and a path to the gardenlet.
-var connections = []string{"gardenClientConnection", "seedClientConnection"}
 
 func wishesOf(g *config.Gardenlet) (*wishes, error) {
 	configuration, configurationErr := toTree(g.Values)
@@ -36,14 +32,14 @@ func wishesOf(g *config.Gardenlet) (*wishes, error) {
 	if err := errors.Join(configurationErr, deploymentErr); err != nil {
 		return nil, err
 	}
-	w := &wishes{imports: g.Imports, configuration: configuration, deployment: deployment, kubeconfigs: map[string]string{}}
-	for _, connection := range connections {
-		if kubeconfig, _ := subtree(configuration, connection)["kubeconfig"].(string); strings.ContainsAny(kubeconfig, "\n{") {
-			w.kubeconfigs[connection] = kubeconfig
-		}
+	w := &wishes{imports: g.Imports, configuration: configuration, deployment: deployment, kubeconfigs: tree{}}
+	// To the chart a kubeconfig is content. It gives the gardenlet the path, which must stay.
+	seed := subtree(configuration, "seedClientConnection")
+	if kubeconfig, _ := seed["kubeconfig"].(string); kubeconfig != "" {
+		w.kubeconfigs["seedClientConnection"] = tree{"kubeconfig": kubeconfig}
 	}
-	if g.Imports.Bootstrap == seedmanagementv1alpha1.BootstrapNone && g.Imports.GardenletKubeconfig != "" {
-		w.kubeconfigs["gardenClientConnection"] = g.Imports.GardenletKubeconfig
+	if g.Imports.Bootstrap == seedmanagementv1alpha1.BootstrapNone {
+		w.kubeconfigs["gardenClientConnection"] = tree{"kubeconfig": g.Imports.GardenletKubeconfig}
 	}
 	for connection := range w.kubeconfigs {
 		delete(subtree(configuration, connection), "kubeconfig")
@@ -51,48 +47,42 @@ func wishesOf(g *config.Gardenlet) (*wishes, error) {
 	return w, nil
 }
 
-// dropNulls makes a null mean "not set", as it does to the gardenlet. To Helm it means "remove the default".
-func dropNulls(values tree, path string, uses map[string]usage) {
-	for key, value := range values {
-		if child, ok := value.(tree); ok && !uses[path+"."+key].copied {
-			dropNulls(child, path+"."+key, uses)
-		} else if value == nil {
-			delete(values, key)
-		}
-	}
-}
-
 // chartValues translates the wishes into the chart's terms.
 func (w *wishes) chartValues(image string) (tree, error) {
-	if err := refuseClashes(w.imports.ChartValues); err != nil {
-		return nil, err
-	}
 	values, err := toTree(w.imports.ChartValues)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(values, w.deployment)
-	if image != "" {
-		values = utils.MergeMaps(values, tree{"image": tree{"ref": image}})
-	}
-	for _, overwrite := range w.overwrites() {
-		values[overwrite.value] = overwrite.text
+	var clashes []error
+	set := func(key string, value any, field string) {
+		if _, taken := w.imports.ChartValues[key]; taken {
+			clashes = append(clashes, fmt.Errorf("chartValues.%s clashes with %s", key, field))
+		}
+		values[key] = value
 	}
 
-	configuration := runtime.DeepCopyJSON(w.configuration)
-	if bootstrap := subtree(configuration, "gardenClientConnection", "bootstrapKubeconfig"); bootstrap != nil {
-		subtree(configuration, "gardenClientConnection")["bootstrapKubeconfig"] = tree{"secretRef": bootstrap}
+	deployment := w.deployment
+	if image != "" {
+		deployment = utils.MergeMaps(deployment, tree{"image": tree{"ref": image}})
 	}
-	for _, connection := range connections {
-		delete(subtree(configuration, connection), "kubeconfig")
-		if kubeconfig, ok := w.kubeconfigs[connection]; ok {
-			configuration = utils.MergeMaps(configuration, tree{connection: tree{"kubeconfig": kubeconfig}})
-		}
+	for _, key := range slices.Sorted(maps.Keys(deployment)) {
+		set(key, deployment[key], "deploymentConfiguration."+key)
 	}
+	for _, overwrite := range w.overwrites() {
+		set(overwrite.value, overwrite.text, overwrite.value)
+	}
+	configuration := utils.MergeMaps(runtime.DeepCopyJSON(w.configuration), w.kubeconfigs)
+	if garden := subtree(configuration, "gardenClientConnection"); garden["bootstrapKubeconfig"] != nil {
+		garden["bootstrapKubeconfig"] = tree{"secretRef": garden["bootstrapKubeconfig"]}
+	}
+	set("config", configuration, "componentConfiguration")
 	if toleration, ok := configuration["nodeToleration"]; ok {
-		values["nodeToleration"] = toleration
+		set("nodeToleration", toleration, "componentConfiguration.nodeToleration")
 	}
-	values["config"] = configuration
+
+	if len(clashes) > 0 {
+		return nil, failure.Invalid.New("%w", errors.Join(clashes...)).WithRemedy("Move each value to the field that it clashes with.")
+	}
 	return values, nil
 }
 
@@ -107,37 +97,6 @@ func (w *wishes) overwrites() []overwrite {
 	}, func(o overwrite) bool { return o.text == "" })
 }
 
-// FieldFor returns the field of the imports that stands for a top-level value of the gardenlet chart, if there is one.
-func FieldFor(value string) (field string, ok bool) {
-	switch value {
-	case "config":
-		return "componentConfiguration", true
-	case "nodeToleration":
-		return "componentConfiguration.nodeToleration", true
-	case "imageVectorOverwrite", "componentImageVectorOverwrites", "chartsImageVectorOverwrite", "imagePullSecrets":
-		return value, true
-	}
-	for field := range reflect.TypeFor[seedmanagementv1alpha1.GardenletDeployment]().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == value {
-			return "deploymentConfiguration." + value, true
-		}
-	}
-	return "", false
-}
-
-func refuseClashes(chartValues map[string]any) error {
-	var clashes []error
-	for _, value := range slices.Sorted(maps.Keys(chartValues)) {
-		if field, ok := FieldFor(value); ok {
-			clashes = append(clashes, fmt.Errorf("chartValues.%s clashes with %s", value, field))
-		}
-	}
-	if len(clashes) > 0 {
-		return failure.Invalid.New("%w", errors.Join(clashes...)).WithRemedy("Move each value to the field that it clashes with.")
-	}
-	return nil
-}
-
 // fillRequired supplies the gardenlet's own default where the user has set part of a section, and the chart insists on
 // the rest but has no default for it.
 func fillRequired(values, chartDefaults, gardenletDefaults tree, uses map[string]usage) {
@@ -148,7 +107,7 @@ func fillRequired(values, chartDefaults, gardenletDefaults tree, uses map[string
 		}
 		parent, key := path[:len(path)-1], path[len(path)-1]
 		section := subtree(values, parent...)
-		if section == nil || section[key] != nil || subtree(chartDefaults, parent...)[key] != nil || section["secretRef"] != nil {
+		if section == nil || section[key] != nil || subtree(chartDefaults, parent...)[key] != nil {
 			continue
 		}
 		if value, _, _ := unstructured.NestedFieldNoCopy(gardenletDefaults, path[1:]...); value != nil {
