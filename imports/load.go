@@ -1,0 +1,107 @@
+package imports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+)
+
+const subject = "imports"
+
+// Load reads an imports file in YAML or JSON, and returns it defaulted and validated, with any warnings.
+// An error names every faulty field, and quotes no value.
+//
+// Unknown fields of componentConfiguration are kept: whether they are faults depends on the gardenlet's version.
+func Load(r io.Reader) (*Imports, []string, error) {
+	value, err := document.Parse(r, document.MaxSize)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, isMap := value.(map[string]any)
+	if !isMap || len(file) == 0 {
+		problem := "empty"
+		if !isMap && value != nil {
+			problem = "not a map of fields"
+		}
+		return nil, nil, failure.Invalid.New("the imports are %s", problem).
+			WithRemedy("Start from the file that `landscaper-gardenlet init` prints.")
+	}
+
+	var l loader
+	in := l.decode(file)
+	in.Default()
+	if faults := document.Followed(l.faults, in.faults()); len(faults) > 0 {
+		return nil, l.warnings, document.Invalid(subject, slices.Concat(faults, l.undecided))
+	}
+	return in, slices.Concat(l.warnings, in.unusedFields()), nil
+}
+
+// loader brings a file into the one form that decodes as Imports, and collects what it finds on the way.
+type loader struct {
+	faults field.ErrorList
+	// undecided are unknown fields that a newer gardenlet may know. They are named only if loading fails anyway.
+	undecided field.ErrorList
+	warnings  []string
+}
+
+func (l *loader) decode(file map[string]any) *Imports {
+	for key, want := range map[string]string{"apiVersion": APIVersion, "kind": Kind} {
+		if file[key] == nil || file[key] == "" {
+			l.faults = append(l.faults, field.Required(field.NewPath(key), "must be "+want))
+		}
+	}
+	l.readConfigurations(file, nil)
+	if parent, ok := file["parent"].(map[string]any); ok {
+		l.readConfigurations(parent, field.NewPath("parent"))
+	}
+	l.flattenDocuments(file)
+	l.flattenSecretData(file, "seedBackupCredentials")
+
+	in, findings := document.As[Imports](file, nil)
+	l.faults = append(l.faults, findings.Faults()...)
+	l.warnings = append(l.warnings, findings.Warnings...)
+	return in
+}
+
+// readConfigurations handles the two configurations in holder: the file itself, or its parent.
+func (l *loader) readConfigurations(holder map[string]any, path *field.Path) {
+	l.convertOldFields(holder, path)
+
+	const key = "componentConfiguration"
+	var findings document.Findings
+	holder[key], findings = document.Conform[gardenletconfigv1alpha1.GardenletConfiguration](holder[key], path.Child(key))
+	l.faults = append(l.faults, findings.Mismatched...)
+	l.undecided = append(l.undecided, findings.Unknown...)
+	l.warnings = append(l.warnings, findings.Warnings...)
+}
+
+func (l *loader) warn(format string, args ...any) {
+	l.warnings = append(l.warnings, fmt.Sprintf(format, args...))
+}
+
+// unusedFields warns of what has no effect with registerOnly. A fleet passes such fields to all its seeds alike.
+func (in *Imports) unusedFields() (warnings []string) {
+	if !in.RegisterOnly {
+		return nil
+	}
+	for name, set := range map[string]bool{
+		"seedCluster":             in.SeedCluster != nil,
+		"seedKubeconfigSecret":    in.SeedKubeconfigSecret != nil,
+		"deploymentConfiguration": in.DeploymentConfiguration != nil,
+		"gardenletKubeconfig":     in.GardenletKubeconfig != "",
+		"chart":                   in.Chart != "",
+		"chartValues":             len(in.ChartValues) > 0,
+	} {
+		if set {
+			warnings = append(warnings, name+" is ignored: registerOnly deploys no gardenlet")
+		}
+	}
+	slices.Sort(warnings)
+	return warnings
+}

@@ -1,0 +1,258 @@
+package imports
+
+import (
+	"bytes"
+	"crypto/x509"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
+)
+
+var (
+	waivableChecks = []string{
+		"owner", "paused", "version-skew", "upgrade-path", "chart-version", "networks", "admission", "credentials", "permissions", "shoot",
+	}
+	// A waiver of one of these must not linger in a file.
+	flagOnlyChecks = []string{"identity", "in-use", "gardenlet-alive"}
+)
+
+// Validate reports every fault that shows without a cluster, a parent's defaults or the gardenlet's version.
+// Call Default first. The two Targets are judged when they are used, since flags may replace them.
+func (in *Imports) Validate() error {
+	return document.Invalid(subject, in.faults())
+}
+
+func (in *Imports) faults() field.ErrorList {
+	var v validator
+	oneOf(&v, field.NewPath("apiVersion"), in.APIVersion, APIVersion)
+	oneOf(&v, field.NewPath("kind"), in.Kind, Kind)
+	v.timeout(field.NewPath("timeout"), in.Timeout)
+	if in.Shoot == nil && in.ComponentConfiguration["seedConfig"] == nil {
+		v.add(field.Required(field.NewPath("componentConfiguration", "seedConfig"), "it describes the Seed"))
+	}
+	v.seedCluster(in)
+	v.bootstrap(in)
+	v.credentials(in)
+	v.gardenletChart(in)
+	v.imageVectors(in)
+	v.addons(in)
+	v.requiredConditions(in)
+	v.skipChecks(in.SkipChecks)
+	return document.Followed(in.gaps(), v.faults)
+}
+
+// gaps finds the markers that init left for a person to replace.
+func (in *Imports) gaps() field.ErrorList {
+	data, err := json.Marshal(in)
+	if err != nil {
+		return field.ErrorList{document.Fault(nil, "a value has no JSON form")}
+	}
+	var value any
+	if !bytes.Contains(data, []byte(document.Gap)) || json.Unmarshal(data, &value) != nil {
+		return nil
+	}
+	var v validator
+	v.gaps(nil, value)
+	return v.faults
+}
+
+// validator collects faults.
+type validator struct{ faults field.ErrorList }
+
+func (v *validator) add(faults ...*field.Error) { v.faults = append(v.faults, faults...) }
+
+func (v *validator) fault(path *field.Path, format string, args ...any) {
+	v.add(document.Fault(path, format, args...))
+}
+
+func (v *validator) gaps(path *field.Path, value any) {
+	switch value := value.(type) {
+	case string:
+		if value == document.Gap {
+			v.fault(path, "still says %s: fill it in", document.Gap)
+		}
+	case map[string]any:
+		for key, item := range value {
+			v.gaps(path.Child(document.Printable(key)), item)
+		}
+	case []any:
+		for i, item := range value {
+			v.gaps(path.Index(i), item)
+		}
+	}
+}
+
+func (v *validator) seedCluster(in *Imports) {
+	var sources []string
+	if in.SeedCluster != nil {
+		sources = append(sources, "seedCluster")
+	}
+	if secret := in.SeedKubeconfigSecret; secret != nil {
+		sources = append(sources, "seedKubeconfigSecret")
+		path := field.NewPath("seedKubeconfigSecret")
+		v.objectKey(path, secret.Namespace, secret.Name)
+		v.name(path.Child("key"), secret.Key, validation.IsConfigMapKey)
+	}
+	if shoot := in.Shoot; shoot != nil {
+		sources = append(sources, "shoot")
+		v.objectKey(field.NewPath("shoot"), shoot.Namespace, shoot.Name)
+	}
+	for i := 1; i < len(sources); i++ {
+		v.fault(field.NewPath(sources[i]), "cannot be set together with %s: both name the seed cluster", sources[0])
+	}
+}
+
+func (v *validator) bootstrap(in *Imports) {
+	const none = seedmanagementv1alpha1.BootstrapNone
+	oneOf(v, field.NewPath("bootstrap"), in.Bootstrap,
+		seedmanagementv1alpha1.BootstrapToken, seedmanagementv1alpha1.BootstrapServiceAccount, none)
+
+	path := field.NewPath("gardenletKubeconfig")
+	switch given := in.GardenletKubeconfig != ""; {
+	case given && in.Bootstrap != none:
+		v.fault(path, "needs bootstrap: None; otherwise the gardenlet gets a kubeconfig of its own")
+	case given:
+		config, err := kubeconfig.Parse([]byte(in.GardenletKubeconfig))
+		v.add(document.Nested(path, err)...)
+		if err == nil && len(config.CertData) == 0 {
+			v.fault(path, "needs an https server, client-certificate-data and client-key-data: the gardenlet accepts no token")
+		}
+	case in.Bootstrap == none && !in.RegisterOnly:
+		v.add(field.Required(path, "with bootstrap: None, the gardenlet has no other way to reach the garden"))
+	}
+}
+
+func (v *validator) credentials(in *Imports) {
+	backup := field.NewPath("seedBackupCredentials")
+	for key := range in.SeedBackupCredentials {
+		v.name(backup.Key(document.Printable(key)), key, validation.IsConfigMapKey)
+	}
+	if len(in.SeedBackupCredentials) > 0 && in.Shoot != nil && in.Shoot.CopyBackupCredentials {
+		v.fault(backup, "cannot be set together with shoot.copyBackupCredentials: both fill the backup Secret")
+	}
+
+	secrets := map[string]bool{}
+	for i, name := range in.ImagePullSecrets {
+		path := field.NewPath("imagePullSecrets").Index(i)
+		v.name(path, name, validation.IsDNS1123Subdomain)
+		v.unique(path, secrets, name)
+	}
+
+	if registry, path := in.Registry, field.NewPath("registry"); registry != nil {
+		if registry.Username == "" && registry.Password != "" {
+			v.add(field.Required(path.Child("username"), "it goes with the password"))
+		}
+		if registry.Username != "" && registry.Password == "" {
+			v.add(field.Required(path.Child("password"), "it goes with the username"))
+		}
+		if registry.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(registry.CABundle)) {
+			v.fault(path.Child("caBundle"), "must hold certificates in PEM, not in base64")
+		}
+	}
+}
+
+func (v *validator) gardenletChart(in *Imports) {
+	v.chart(field.NewPath("chart"), in.Chart)
+
+	own := document.Fields(reflect.TypeFor[Imports]())
+	deployment := document.Fields(reflect.TypeFor[seedmanagementv1alpha1.GardenletDeployment]())
+	for key := range in.ChartValues {
+		path := field.NewPath("chartValues", key)
+		switch {
+		case key == "config":
+			v.fault(path, "clashes with a field: use componentConfiguration")
+		case deployment[key].Type != nil:
+			v.fault(path, "clashes with a field: use deploymentConfiguration.%s", key)
+		case key == "imagePullSecrets", own[key].Type == reflect.TypeFor[Document]():
+			v.fault(path, "clashes with a field: use %s", key)
+		}
+	}
+}
+
+// chart checks the form of a chart's source. Whether it exists shows when it is loaded.
+func (v *validator) chart(path *field.Path, source string, builtins ...string) {
+	scheme, address, isURL := strings.Cut(source, "://")
+	host, _, _ := strings.Cut(address, "/")
+	switch {
+	case isURL && scheme != "oci", strings.HasPrefix(source, "builtin:") && !slices.Contains(builtins, source):
+		v.fault(path, "must be %s", strings.Join(slices.Concat(builtins, []string{"a folder, a .tgz or an oci:// reference"}), ", "))
+	case strings.Contains(host, "@"):
+		v.fault(path, "must not hold credentials: put them under registry")
+	}
+}
+
+func (v *validator) requiredConditions(in *Imports) {
+	seen := map[string]bool{}
+	for i, condition := range in.RequiredConditions {
+		path := field.NewPath("requiredConditions").Index(i)
+		v.name(path, string(condition), validation.IsQualifiedName)
+		v.unique(path, seen, string(condition))
+		if condition == "Bootstrapped" {
+			v.fault(path, "Seeds no longer have the condition Bootstrapped, so the wait would never end")
+		}
+	}
+}
+
+func (v *validator) skipChecks(names []string) {
+	for i, name := range names {
+		path := field.NewPath("skipChecks").Index(i)
+		if slices.Contains(flagOnlyChecks, name) {
+			v.fault(path, "%s can be waived only for one run, with --skip-check %[1]s", name)
+		} else {
+			oneOf(v, path, name, waivableChecks...)
+		}
+	}
+}
+
+func (v *validator) timeout(path *field.Path, timeout *metav1.Duration) {
+	if timeout != nil && timeout.Duration <= 0 {
+		v.fault(path, "must be longer than zero")
+	}
+}
+
+func (v *validator) objectKey(path *field.Path, namespace, name string) {
+	v.name(path.Child("namespace"), namespace, validation.IsDNS1123Label)
+	v.name(path.Child("name"), name, validation.IsDNS1123Subdomain)
+}
+
+func (v *validator) name(path *field.Path, name string, rule func(string) []string) {
+	if name == "" {
+		v.add(field.Required(path, ""))
+	} else if problems := rule(name); len(problems) > 0 {
+		v.fault(path, "%s", problems[0])
+	}
+}
+
+func (v *validator) unique(path *field.Path, seen map[string]bool, key string) {
+	if seen[key] {
+		v.fault(path, "is a duplicate of an earlier entry")
+	}
+	seen[key] = true
+}
+
+func oneOf[T ~string](v *validator, path *field.Path, value T, allowed ...T) {
+	if slices.Contains(allowed, value) {
+		return
+	}
+	names := make([]string, len(allowed))
+	for i, name := range allowed {
+		names[i] = string(name)
+	}
+	switch match := document.Closest(string(value), names); {
+	case len(names) == 1:
+		v.fault(path, "must be %s", names[0])
+	case match != "":
+		v.fault(path, "must be one of %s; did you mean %s?", strings.Join(names, ", "), match)
+	default:
+		v.fault(path, "must be one of %s", strings.Join(names, ", "))
+	}
+}

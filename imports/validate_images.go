@@ -1,0 +1,62 @@
+package imports
+
+import (
+	"strings"
+
+	"github.com/gardener/gardener/pkg/utils/imagevector"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
+)
+
+// The gardenlet crashes on an overwrite that is invalid, and reads "tag: 3.10" as 3.1. So they are judged here.
+func (v *validator) imageVectors(in *Imports) {
+	v.imageVector(field.NewPath("imageVectorOverwrite"), in.ImageVectorOverwrite)
+	v.imageVector(field.NewPath("chartsImageVectorOverwrite"), in.ChartsImageVectorOverwrite)
+
+	path := field.NewPath("componentImageVectorOverwrites")
+	overwrites, faults := parseDocument[struct {
+		Components []imagevector.ComponentImageVector `json:"components"`
+	}](path, in.ComponentImageVectorOverwrites)
+	var own validator
+	for i, component := range overwrites.Components {
+		path := path.Child("components").Index(i)
+		if component.Name == "" {
+			own.add(field.Required(path.Child("name"), ""))
+		}
+		own.imageVector(path.Child("imageVectorOverwrite"), Document(component.ImageVectorOverwrite))
+	}
+	v.add(document.Followed(faults, own.faults)...)
+}
+
+func (v *validator) imageVector(path *field.Path, text Document) {
+	vector, faults := parseDocument[struct {
+		Images []struct {
+			imagevector.ImageSource
+			// The gardenlet ignores these, but Gardener's own image lists, from which people copy, have them.
+			SourceRepository string `json:"sourceRepository"`
+			ResourceID       any    `json:"resourceId"`
+			Labels           any    `json:"labels"`
+		} `json:"images"`
+		CABundle *imagevector.CABundle `json:"caBundle"`
+	}](path, text)
+
+	images := make(imagevector.ImageVector, len(vector.Images))
+	for i := range vector.Images {
+		images[i] = &vector.Images[i].ImageSource
+	}
+	v.add(document.Followed(faults, imagevector.ValidateImageVector(images, path.Child("images")))...)
+	v.add(imagevector.ValidateCABundle(vector.CABundle, path.Child("caBundle"))...)
+}
+
+func parseDocument[T any](path *field.Path, text Document) (*T, field.ErrorList) {
+	if text == "" {
+		return new(T), nil
+	}
+	value, err := document.Parse(strings.NewReader(string(text)), document.MaxSize)
+	if err != nil {
+		return new(T), document.Nested(path, err)
+	}
+	result, findings := document.As[T](value, path)
+	return result, findings.Faults()
+}
