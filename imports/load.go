@@ -12,6 +12,8 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 )
 
+//go:generate go run ../hack/schema -dir .
+
 const subject = "imports"
 
 // Load reads an imports file in YAML or JSON, and returns it defaulted and validated, with any warnings.
