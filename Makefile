@@ -1,0 +1,62 @@
+# The same flags for every go command, so that all targets share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(filter-out -trimpath,$(GOFLAGS)) -trimpath
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS = -s -w -X main.version=$(VERSION)
+BINARY := bin/landscaper-gardenlet
+
+LANDSCAPE := etcd kube-apiserver kube-controller-manager gardener-apiserver gardener-controller-manager
+TEST_TOOLS := $(LANDSCAPE) gardener-resource-manager helm registry
+# Tests mostly wait, so more run at once than there are cores. Each holds a seed cluster of about 500 MB.
+PARALLEL ?= 6
+TEST = go test -count=1 -parallel=$(PARALLEL) $(TESTFLAGS)
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo sandbox tools test test-long test-race check check-format check-compile check-vet check-lint generate
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/landscaper-gardenlet
+	@echo "Building $(BINARY). With an empty Go cache this takes about 5 minutes on two cores."
+	@go build -ldflags '$(LDFLAGS)' -o $(BINARY) ./cmd/landscaper-gardenlet
+
+demo: build ## Install, rerun, change and delete a gardenlet in a local landscape
+sandbox: build ## Keep a local landscape up, to try the job by hand
+demo sandbox:
+	@hack/install-tools.sh $(LANDSCAPE) >/dev/null
+	@go build -o bin/sandbox ./test/sandbox/cmd/sandbox
+	@bin/sandbox $(if $(filter demo,$@),-demo) $(BINARY)
+
+tools: ## Build the servers that the tests run, into a cache outside the work tree
+	@hack/install-tools.sh $(TEST_TOOLS) >/dev/null
+
+test: tools ## Run the tests; TESTFLAGS='-run Delete -v' chooses some
+	$(TEST) -timeout=20m ./...
+
+test-long: tools ## Run the tests with every case of those that `make test` samples
+	TEST_LONG=1 $(TEST) -timeout=2h ./...
+
+test-race: tools ## Run the tests and the job under the race detector; needs a C compiler
+	CGO_ENABLED=1 $(TEST) -race -timeout=1h ./...
+
+# A file in hack/*.mk adds a step with `check: its-target`.
+check: check-format check-compile check-vet check-lint ## Check formatting, compile, vet and lint
+
+check-format:
+	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run gofmt -w on:" $$files; exit 1; }
+
+check-compile:
+	go build ./...
+
+check-vet:
+	go vet ./...
+
+check-lint:
+	@lint=$$(hack/install-tools.sh golangci-lint) && echo golangci-lint run && "$$lint" run
+
+generate: ## Refresh the generated files
+	go generate ./...
+
+-include hack/*.mk

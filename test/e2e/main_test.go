@@ -1,0 +1,87 @@
+// Package e2e tests the built binary against the sandbox. docs/sandbox.md shows how to write a test.
+package e2e
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
+)
+
+// testVersion is stamped into the binary that the tests build.
+const testVersion = "v0.0.0-e2e"
+
+var (
+	// processes ends whatever a test starts, and removes the binary, however the tests end.
+	processes *process.Group
+
+	// binary is the job under test: the one that E2E_BINARY names, or else a fresh build.
+	binary string
+
+	// startLandscape runs at the first lease, so that tests that need no cluster do not wait for one.
+	startLandscape = sync.OnceValues(func() (l *sandbox.Landscape, err error) {
+		landscape, err = sandbox.Start(context.Background())
+		return landscape, err
+	})
+	landscape *sandbox.Landscape
+)
+
+func TestMain(m *testing.M) {
+	// Tests mostly wait, so the number of cores is no guide. Each one that runs holds a seed cluster.
+	_ = flag.Set("test.parallel", "6")
+	flag.Parse()
+	if err := runTests(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runTests(m *testing.M) (err error) {
+	if processes, err = process.NewGroup(); err != nil {
+		return err
+	}
+	defer processes.Close()
+	if binary, err = findOrBuild(); err != nil {
+		return err
+	}
+	m.Run()
+	if landscape != nil {
+		landscape.Stop()
+	}
+	return nil
+}
+
+func findOrBuild() (string, error) {
+	if prebuilt := os.Getenv("E2E_BINARY"); prebuilt != "" {
+		return filepath.Abs(prebuilt)
+	}
+	path := filepath.Join(processes.Dir, "landscaper-gardenlet")
+	args := []string{"build", "-o", path, "-ldflags", "-s -w -X main.version=" + testVersion}
+	// The job is built as these tests were, so that it reuses their compiled packages and shares their race detector.
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range []string{"-race", "-trimpath"} {
+			if slices.Contains(info.Settings, debug.BuildSetting{Key: setting, Value: "true"}) {
+				args = append(args, setting)
+			}
+		}
+	}
+	build := processes.Command(context.Background(), "go", append(args, "../../cmd/landscaper-gardenlet")...)
+	build.Env = append(os.Environ(), "GOTMPDIR="+processes.Dir)
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building the job: %w\n%s", err, output)
+	}
+	return path, nil
+}
+
+// long reports whether tests that sample their cases should run them all.
+func long() bool {
+	return os.Getenv("TEST_LONG") != ""
+}

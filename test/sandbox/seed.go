@@ -1,0 +1,167 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"github.com/gardener/gardener/pkg/utils/kubernetes/bootstraptoken"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/standin"
+)
+
+// Seed is a lease: a pristine cluster, and a name in the garden. Nothing is installed or registered yet.
+//
+// In the garden, an object belongs to the seed if its name, its namespace, a label or an owner's name contains the seed's name.
+type Seed struct {
+	Name    string
+	Garden  *Garden
+	Cluster *Cluster
+	StandIn *standin.StandIn
+
+	// GardenAccess and ClusterAccess are an administrator's, through proxies that record the job's requests in Traffic.
+	GardenAccess, ClusterAccess Access
+	Traffic                     *proxy.Traffic
+
+	landscape *Landscape
+	// dir is for the files of servers that end with the lease.
+	dir string
+
+	mu        sync.Mutex
+	onRelease []func()
+}
+
+// UniqueName returns a seed name that is not part of any other.
+func UniqueName() string {
+	return "eu-" + rand.String(7)
+}
+
+// Lease returns a seed of the given name. Two leases of one name are two clusters that claim the same Seed.
+func (l *Landscape) Lease(ctx context.Context, name string) (*Seed, error) {
+	cluster, err := l.takeCluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Seed{Name: name, Garden: l.Garden, Cluster: cluster, Traffic: &proxy.Traffic{}, landscape: l}
+	if err := s.setUp(ctx); err != nil {
+		return nil, errors.Join(err, s.Release(ctx))
+	}
+	return s, nil
+}
+
+func (s *Seed) setUp(ctx context.Context) (err error) {
+	if s.dir, err = os.MkdirTemp(s.landscape.Processes.Dir, s.Name+"-"); err != nil {
+		return err
+	}
+	s.atRelease(func() { _ = os.RemoveAll(s.dir) })
+
+	garden, err := s.Proxy("garden", s.Garden.Cluster)
+	if err != nil {
+		return err
+	}
+	cluster, err := s.Proxy("seed", s.Cluster)
+	if err != nil {
+		return err
+	}
+	s.GardenAccess, s.ClusterAccess = s.Garden.Admin.Via(garden.URL), s.Cluster.Admin.Via(cluster.URL)
+
+	source, err := process.GardenerSource()
+	if err != nil {
+		return err
+	}
+	if s.StandIn, err = standin.Start(ctx, standin.Cluster{
+		Config: s.Cluster.Admin.RESTConfig(), Client: s.Cluster.WithWatch, Serving: s.Cluster.CA.Server().TLS(),
+		GardenerSource: source, DefaultVersion: GardenerVersion,
+	}); err != nil {
+		return err
+	}
+	s.atRelease(s.StandIn.Stop)
+	return nil
+}
+
+// Release stops what the lease has started, removes the seed's objects from the garden, and returns the cluster to the pool.
+func (s *Seed) Release(ctx context.Context) error {
+	s.mu.Lock()
+	stops := s.onRelease
+	s.onRelease = nil
+	s.mu.Unlock()
+	for _, stop := range slices.Backward(stops) {
+		stop()
+	}
+
+	var reset sync.WaitGroup
+	defer reset.Wait()
+	reset.Go(func() { s.landscape.returnCluster(ctx, s.Cluster) })
+
+	all, err := s.Garden.Objects(ctx)
+	if err == nil {
+		err = s.Garden.purge(ctx, all, s.own)
+	}
+	if err != nil {
+		return fmt.Errorf("clearing the garden of %s: %w", s.Name, err)
+	}
+	return nil
+}
+
+func (s *Seed) atRelease(stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.onRelease = append(s.onRelease, stop)
+}
+
+// Proxy opens a further address of a cluster, such as a second one of the garden. Its requests go into Traffic under name.
+func (s *Seed) Proxy(name string, cluster *Cluster) (*proxy.Proxy, error) {
+	p, err := proxy.Start(name, proxy.Upstream{URL: cluster.URL, CA: cluster.CA, FrontProxy: cluster.frontProxy}, s.Traffic)
+	if err == nil {
+		s.atRelease(p.Close)
+	}
+	return p, err
+}
+
+// Distant returns the same access by way of a relay with the given round trip.
+func (s *Seed) Distant(access Access, roundTrip time.Duration) (Access, error) {
+	delay, err := proxy.StartDelay(access.Server, roundTrip)
+	if err != nil {
+		return Access{}, err
+	}
+	s.atRelease(delay.Close)
+	return access.Via(delay.URL), nil
+}
+
+// GardenObjects lists what belongs to the seed in the garden.
+func (s *Seed) GardenObjects(ctx context.Context) (Objects, error) {
+	all, err := s.Garden.Objects(ctx)
+	return s.own(all), err
+}
+
+// BootstrapTokenID returns the only token ID that the seed's gardenlet may use.
+func (s *Seed) BootstrapTokenID() string {
+	return bootstraptoken.TokenID(metav1.ObjectMeta{Namespace: v1beta1constants.GardenNamespace, Name: s.Name})
+}
+
+func (s *Seed) own(objects Objects) Objects {
+	token := "bootstrap-token-" + s.BootstrapTokenID()
+	own := maps.Clone(objects)
+	maps.DeleteFunc(own, func(_ string, object Object) bool {
+		marks := []string{object.Name, object.Namespace}
+		for key, value := range object.Labels {
+			marks = append(marks, key, value)
+		}
+		for _, owner := range object.OwnerReferences {
+			marks = append(marks, owner.Name)
+		}
+		return object.Name != token && !strings.Contains(strings.Join(marks, " "), s.Name)
+	})
+	return own
+}

@@ -1,0 +1,236 @@
+package standin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	gardenletvalidation "github.com/gardener/gardener/pkg/api/config/gardenlet/v1alpha1/validation"
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"github.com/gardener/gardener/pkg/client/kubernetes"
+	"github.com/gardener/gardener/pkg/controllerutils"
+	"github.com/gardener/gardener/pkg/gardenlet/bootstrap"
+	"github.com/gardener/gardener/pkg/gardenlet/bootstrappers"
+	"github.com/gardener/gardener/pkg/utils"
+	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
+	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/yaml"
+)
+
+// gardenlet is one run of a gardenlet's container.
+type gardenlet struct {
+	worker *worker
+	role   role
+	files  map[string][]byte
+	config *gardenletconfigv1alpha1.GardenletConfiguration
+
+	// seed acts with the pod's own rights.
+	seed client.Client
+	// garden and certificateExpiry are known once the leader has its credentials.
+	garden            client.WithWatch
+	certificateExpiry metav1.Time
+}
+
+// newGardenlet does what every pod does, leader or not: it loads and validates the configuration.
+func newGardenlet(w *worker, r role, mounted mounts) (*gardenlet, error) {
+	config, err := mounted.gardenletConfig(w.pod)
+	if err != nil {
+		return nil, err
+	}
+	if errs := gardenletvalidation.ValidateGardenletConfiguration(config, nil); len(errs) > 0 {
+		return nil, errs.ToAggregate()
+	}
+	if config.SeedConfig == nil || config.SeedConfig.Name == "" {
+		return nil, errors.New("seedConfig.metadata.name must be set in the gardenlet configuration")
+	}
+
+	access := rest.AnonymousClientConfig(w.cluster.Config)
+	access.BearerToken = mounted.token
+	if file := config.SeedClientConnection.Kubeconfig; file != "" {
+		if access, err = restConfig(mounted.files[file]); err != nil {
+			return nil, fmt.Errorf("loading %s: %w", file, err)
+		}
+	}
+	seed, err := client.New(access, client.Options{Scheme: kubernetes.SeedScheme, Mapper: w.cluster.Client.RESTMapper()})
+	return &gardenlet{worker: w, role: r, files: mounted.files, config: config, seed: seed}, err
+}
+
+// run stands by until it is the leader, and then leads. It returns why the process exits.
+func (g *gardenlet) run(ctx context.Context) error {
+	g.worker.logf("Starting gardenlet %s", g.role.pod.Version)
+	select {
+	case g.worker.leadership <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { <-g.worker.leadership }()
+	defer g.resign(ctx)
+	for err := g.holdElection(ctx, g.worker.pod.Name); err != nil; err = g.holdElection(ctx, g.worker.pod.Name) {
+		g.worker.logf("Cannot acquire the election Lease: %v", err)
+		if pause(ctx, retryPeriod, nil); ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	g.worker.logf("Elected leader")
+
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error {
+		for pause(ctx, leasePeriod, nil); ctx.Err() == nil; pause(ctx, leasePeriod, nil) {
+			_ = g.holdElection(ctx, g.worker.pod.Name) // A leader outlasts a restart of its API server.
+		}
+		return nil
+	})
+	tasks.Go(func() error { return g.leadUnlessSilent(ctx) })
+	return tasks.Wait()
+}
+
+// holdElection writes the election Lease. The pods share a process, so the election itself is a channel.
+func (g *gardenlet) holdElection(ctx context.Context, holder string) error {
+	g.worker.count(func(s *Stats) { s.Leader = holder })
+	election := g.config.LeaderElection
+	if !*election.LeaderElect {
+		return nil
+	}
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: election.ResourceNamespace, Name: election.ResourceName}}
+	_, err := controllerutil.CreateOrUpdate(ctx, g.seed, lease, func() error {
+		if holder != "" {
+			holder += "_" + string(g.worker.pod.UID)
+		}
+		lease.Spec.HolderIdentity = &holder
+		lease.Spec.LeaseDurationSeconds = new(int32(election.LeaseDuration.Seconds()))
+		lease.Spec.RenewTime = new(metav1.NowMicro())
+		return nil
+	})
+	return err
+}
+
+func (g *gardenlet) resign(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leasePeriod)
+	defer cancel()
+	_ = g.holdElection(ctx, "") // The next leader overwrites it anyway.
+}
+
+var errSilenced = errors.New("silenced")
+
+func (g *gardenlet) leadUnlessSilent(ctx context.Context) error {
+	for {
+		if _, err := g.role.await(ctx, func(b Behaviour) bool { return !b.Silent }); err != nil {
+			return err
+		}
+		tasks, ctx := errgroup.WithContext(ctx)
+		tasks.Go(func() error { return g.lead(ctx) })
+		tasks.Go(func() error {
+			if _, err := g.role.await(ctx, func(b Behaviour) bool { return b.Silent }); err != nil {
+				return err
+			}
+			return errSilenced
+		})
+		if err := tasks.Wait(); !errors.Is(err, errSilenced) {
+			return err
+		}
+	}
+}
+
+// lead follows the start of the real gardenlet, step by step.
+func (g *gardenlet) lead(ctx context.Context) error {
+	if err := (&bootstrappers.SeedConfigChecker{SeedClient: g.seed, SeedConfig: g.config.SeedConfig}).Start(ctx); err != nil {
+		return err
+	}
+	if err := g.connectToGarden(ctx); err != nil {
+		return err
+	}
+	if err := verifyVersion(ctx, g.garden, g.role.pod.Version); err != nil {
+		return fmt.Errorf("failed verifying Gardener version: %w", err)
+	}
+	if err := g.registerSeed(ctx); err != nil {
+		return fmt.Errorf("could not register seed %q: %w", g.config.SeedConfig.Name, err)
+	}
+	if err := g.handOverForSelfUpgrades(ctx); err != nil {
+		return fmt.Errorf("failed creating the Gardenlet object for self-upgrades: %w", err)
+	}
+	return (&seedController{gardenlet: g, name: g.config.SeedConfig.Name}).run(ctx)
+}
+
+func (g *gardenlet) connectToGarden(ctx context.Context) error {
+	result := &bootstrappers.KubeconfigBootstrapResult{}
+	err := (&bootstrappers.GardenKubeconfig{RuntimeClient: g.seed, Log: logr.Discard(), Config: g.config, Result: result}).Start(ctx)
+	if result.CSRName != "" {
+		g.worker.logf("Obtained a client certificate by %s", result.CSRName)
+		g.worker.count(func(s *Stats) { s.Bootstraps++ })
+	}
+	if err != nil {
+		return err
+	}
+	if result.Kubeconfig == nil {
+		result.Kubeconfig = g.files[g.config.GardenClientConnection.Kubeconfig]
+	}
+	access, err := restConfig(result.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	certificate, err := kubernetesutils.ClientCertificateFromRESTConfig(access)
+	if err != nil {
+		return fmt.Errorf("failed to get gardenlet client certificate: %w", err)
+	}
+	g.certificateExpiry = metav1.NewTime(certificate.Leaf.NotAfter)
+	if g.garden, err = client.NewWithWatch(access, client.Options{Scheme: kubernetes.GardenScheme}); err != nil {
+		return err
+	}
+	if result.CSRName != "" {
+		if err := bootstrap.DeleteBootstrapAuth(ctx, g.garden, g.garden, result.CSRName); err != nil {
+			return fmt.Errorf("failed cleaning bootstrap auth data: %w", err)
+		}
+	}
+	return nil
+}
+
+// registerSeed merges the annotations, and replaces the labels and the spec.
+func (g *gardenlet) registerSeed(ctx context.Context) error {
+	template := g.config.SeedConfig.DeepCopy()
+	seed := &gardencorev1beta1.Seed{ObjectMeta: metav1.ObjectMeta{Name: template.Name}}
+	outcome, err := controllerutils.GetAndCreateOrMergePatch(ctx, g.garden, seed, func() error {
+		seed.Annotations = utils.MergeStringMaps(seed.Annotations, template.Annotations)
+		seed.Labels = utils.MergeStringMaps(map[string]string{v1beta1constants.GardenRole: v1beta1constants.GardenRoleSeed}, template.Labels)
+		seed.Spec = template.Spec
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	g.worker.logf("Seed %s: %s", seed.Name, outcome)
+	if outcome == controllerutil.OperationResultCreated {
+		g.worker.count(func(s *Stats) { s.Registrations++ })
+	}
+	return nil
+}
+
+func (g *gardenlet) handOverForSelfUpgrades(ctx context.Context) error {
+	configMap := &corev1.ConfigMap{}
+	err := g.seed.Get(ctx, client.ObjectKey{Namespace: g.worker.pod.Namespace, Name: "gardenlet-selfupgrade-config"}, configMap)
+	if err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	object := &seedmanagementv1alpha1.Gardenlet{}
+	if err := yaml.Unmarshal([]byte(configMap.Data["gardenlet.yaml"]), object); err != nil {
+		return err
+	}
+	if err := g.garden.Create(ctx, object); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return client.IgnoreNotFound(g.seed.Delete(ctx, configMap))
+}
+
+// leasePeriod is how often the real gardenlet renews its Leases.
+const leasePeriod = 2 * time.Second
