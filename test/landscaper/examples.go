@@ -1,0 +1,72 @@
+package landscaper
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
+)
+
+// JobImage is the job's image in the component that New reads.
+const JobImage = "registry.example.com:5000/landscaper-gardenlet:v0.1.0"
+
+// New returns a Landscaper with this project's component and the example Targets. The caller adds Secrets and Deploy.
+func New(t testing.TB) *Landscaper {
+	t.Helper()
+	component, err := ReadComponent(checkout(t), map[string]string{
+		"VERSION": "v0.1.0", "IMAGE": JobImage, "GARDENER_VERSION": config.GardenerVersion.Original(),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := &Landscaper{Component: component, Targets: map[string]*lsv1alpha1.Target{}, Secrets: map[string]string{}}
+	for _, target := range examples[lsv1alpha1.Target](t, "targets") {
+		l.Targets[target.Name] = target
+	}
+	return l
+}
+
+// Example returns the Installation in blueprint/examples/<name>.yaml, after replacing pairs of old and new text.
+func Example(t testing.TB, name string, replacements ...string) *lsv1alpha1.Installation {
+	t.Helper()
+	return examples[lsv1alpha1.Installation](t, name, replacements...)[0]
+}
+
+func examples[T any](t testing.TB, name string, replacements ...string) []*T {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(checkout(t), "blueprint", "examples", name+".yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := strings.ReplaceAll(string(data), "\nmetadata:\n", "\nmetadata:\n  namespace: example\n")
+	for i := 0; i < len(replacements); i += 2 {
+		if !strings.Contains(text, replacements[i]) {
+			t.Fatalf("the example %s does not hold %q", name, replacements[i])
+		}
+		text = strings.ReplaceAll(text, replacements[i], replacements[i+1])
+	}
+	var objects []*T
+	for document := range strings.SplitSeq(text, "\n---\n") {
+		object := new(T)
+		if err := yaml.UnmarshalStrict([]byte(document), object); err != nil {
+			t.Fatalf("the example %s: %v", name, err)
+		}
+		objects = append(objects, object)
+	}
+	return objects
+}
+
+func checkout(t testing.TB) string {
+	t.Helper()
+	root, err := process.Checkout()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return root
+}

@@ -1,0 +1,200 @@
+package landscaper
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	cdv2 "github.com/gardener/component-spec/bindings-go/apis/v2"
+	"github.com/gardener/component-spec/bindings-go/codec"
+	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// run is one deploy item, with the job's reading of it.
+type run struct {
+	DeployItem
+	*config.Gardenlet
+}
+
+// dryRun has the job load and complete each deploy item's imports, with no cluster.
+func dryRun(t *testing.T) (*Landscaper, *[]run) {
+	l, runs := New(t), &[]run{}
+	for _, name := range []string{"garden", "eu-1", "eu-2"} {
+		l.Secrets[name+"-kubeconfig"] = "{kind: Config, users: [{name: " + name + "-credential}]}"
+	}
+	l.Deploy = func(item DeployItem) (exports Values, err error) {
+		in, _, err := imports.Load(bytes.NewReader(item.Configuration.ImportValues))
+		if err != nil {
+			return nil, err
+		}
+		image := must(descriptor.Gardenlet(bytes.NewReader(must(json.Marshal(l.Component.Descriptor)))))
+		g, _, err := config.Complete(in, image, nil)
+		if err != nil {
+			return nil, err
+		}
+		*runs = append(*runs, run{item, g})
+		return exports, convert(imports.Exports{SeedName: g.Seed.GetName(), State: imports.Ready, Conditions: []imports.Condition{}}, &exports)
+	}
+	return l, runs
+}
+
+func TestBlueprintsTakeEveryFieldOfTheImports(t *testing.T) {
+	component := New(t).Component
+	importsOf := func(resource string, except ...string) []string {
+		var names []string
+		for _, definition := range must(component.Blueprint(resource)).Imports {
+			if !slices.Contains(except, definition.Name) {
+				names = append(names, definition.Name)
+			}
+		}
+		return slices.Sorted(slices.Values(names))
+	}
+	var fields []string
+	for field := range reflect.TypeFor[imports.Imports]().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			fields = append(fields, name)
+		}
+	}
+	slices.Sort(fields)
+	if diff := cmp.Diff(fields, importsOf("blueprint-seed", "gardenKubeconfig", "fleetEntry")); diff != "" {
+		t.Errorf("(-imports +seed blueprint):\n%s", diff)
+	}
+	aboutOneSeed := []string{
+		"componentConfiguration", "deploymentConfiguration", "seedCluster", "seedKubeconfigSecret", "shoot",
+		"seedBackupCredentials", "gardenletKubeconfig", "uninstall", "fleetEntry",
+	}
+	if diff := cmp.Diff(importsOf("blueprint-seed", aboutOneSeed...), importsOf("blueprint-fleet", "seeds", "seedClusters")); diff != "" {
+		t.Errorf("(-seed blueprint +fleet blueprint):\n%s", diff)
+	}
+}
+
+func TestDeployItemOfOneSeed(t *testing.T) {
+	l, runs := dryRun(t)
+	l.Targets["eu-1"].Spec = inline("eu-1-credential")
+	l.Targets["eu-1"].Annotations = map[string]string{"kubectl.kubernetes.io/last-applied-configuration": "eu-1-credential"}
+	if diff := cmp.Diff(Values{"seed-eu-1-state": "Ready"}, must(l.Reconcile(Example(t, "seed")))); diff != "" {
+		t.Error(diff)
+	}
+	got := (*runs)[0]
+	if got.DeployItem.Configuration.Image != JobImage || got.Target.Name != "eu-1" || got.Timeout.Duration != 20*time.Minute {
+		t.Errorf("image %s, target %s, timeout %s", got.DeployItem.Configuration.Image, got.Target.Name, got.Timeout)
+	}
+	stored := string(got.DeployItem.Configuration.ImportValues)
+	if strings.Contains(stored, "eu-1-credential") || !strings.Contains(stored, "garden-credential") {
+		t.Errorf("want the garden's kubeconfig and not the seed's in %s", stored)
+	}
+}
+
+func inline(kubeconfig string) lsv1alpha1.TargetSpec {
+	return lsv1alpha1.TargetSpec{
+		Type:          "landscaper.gardener.cloud/kubernetes-cluster",
+		Configuration: lsv1alpha1.NewAnyJSONPointer(must(json.Marshal(Values{"kubeconfig": kubeconfig}))),
+	}
+}
+
+const gardenSecret = "    data:\n    - name: gardenKubeconfig\n      secretRef: {name: garden-kubeconfig, key: kubeconfig}\n"
+
+func TestGardenAsATarget(t *testing.T) {
+	l, runs := dryRun(t)
+	must(l.Reconcile(Example(t, "shoot")))
+	if got := (*runs)[0]; got.Target.Name != "garden" || got.Imports.Shoot.Name != "eu-3" || len(got.Imports.ManagedResources) != 1 {
+		t.Errorf("target %s, imports %s", got.Target.Name, got.DeployItem.Configuration.ImportValues)
+	}
+
+	l.Targets["garden"].Spec = inline("inline")
+	must(l.Reconcile(Example(t, "fleet", gardenSecret, "    - {name: gardenCluster, target: garden}\n")))
+	got := (*runs)[1]
+	if config := string(got.Imports.GardenCluster.Spec.Configuration.RawMessage); got.Target.Name != "eu-1" || config != `{"kubeconfig":"inline"}` {
+		t.Errorf("target %s, garden %s", got.Target.Name, config)
+	}
+}
+
+func TestFleet(t *testing.T) {
+	const text = "(( a.b )) {{ .cd }} <no value>\n- no: 1e3"
+	l, runs := dryRun(t)
+	fleet := Example(t, "fleet",
+		"    parent:\n", "    imagePullSecrets: [shared]\n    parent:\n",
+		", eu-2: eu-2}", "}",
+		"# uninstall: eu-2", "registerOnly: true\n        imagePullSecrets: []",
+		"{name: eu-2}", "{name: eu-2, annotations: {note: "+string(must(json.Marshal(text)))+"}}")
+	// In the user's own mapping the text would be an expression, so it comes from a Secret.
+	l.Secrets["seeds"] = string(fleet.Spec.ImportDataMappings["seeds"].RawMessage)
+	delete(fleet.Spec.ImportDataMappings, "seeds")
+	fleet.Spec.Imports.Data = append(fleet.Spec.Imports.Data,
+		lsv1alpha1.DataImport{Name: "seeds", SecretRef: &lsv1alpha1.LocalSecretReference{Name: "seeds"}})
+	exports := must(l.Reconcile(fleet))
+
+	type summary struct {
+		Seed, LogLevel, Note string
+		Replicas             int32
+		PullSecrets          int
+		HasTarget            bool
+	}
+	var got []summary
+	for _, r := range *runs {
+		got = append(got, summary{
+			r.Seed.GetName(), r.Gardenlet.Configuration.LogLevel, r.Seed.GetAnnotations()["note"],
+			*r.Deployment.ReplicaCount, len(r.Imports.ImagePullSecrets), r.Target != nil,
+		})
+	}
+	if diff := cmp.Diff([]summary{{"eu-1", "debug", "", 1, 1, true}, {"eu-2", "info", text, 1, 0, false}}, got); diff != "" {
+		t.Error(diff)
+	}
+	if results := exports["fleet-results"].(Values); len(results) != 2 || results["eu-2"].(Values)["seedName"] != "eu-2" {
+		t.Errorf("results: %v", results)
+	}
+}
+
+func TestFaultyInstallations(t *testing.T) {
+	const mappings = "  importDataMappings:\n"
+	for _, c := range []struct{ example, old, new, want string }{
+		{"seed", gardenSecret, "", "exactly one of gardenCluster and gardenKubeconfig"},
+		{"seed", gardenSecret, "    - {name: gardenCluster, target: garden}\n" + gardenSecret, "exactly one of"},
+		{"seed", gardenSecret, "    - {name: gardenCluster, target: garden}\n", "resolves the secretRef of only one Target"},
+		{"seed", mappings, mappings + "    timeout: 15m1s\n", "15m at most"},
+		{"fleet", "# uninstall: eu-2", "timeout: 1h", "15m at most"},
+		{"fleet", "# uninstall: eu-2", "uninstal: eu-2", "uninstal"},
+		{"fleet", "eu-2: eu-2}", "eu-9: eu-2}", `seedClusters has the key "eu-9"`},
+		{"fleet", "    seeds:\n", "    seeds:\n      eu.3: {}\n", `"eu.3" of seeds must be a DNS label`},
+		{"fleet", "    seeds:\n", "    seeds:\n      " + strings.Repeat("a", 53) + ": {}\n", "at most 52"},
+		{"fleet", "    seeds:\n", "    seeds:\n      eu-3: text\n", "seeds.eu-3 must be a map"},
+	} {
+		l, _ := dryRun(t)
+		if _, err := l.Reconcile(Example(t, c.example, c.old, c.new)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s with %q: got %v, want %q", c.example, c.new, err, c.want)
+		}
+	}
+}
+
+func TestDescriptorsNameTheEmbeddedRelease(t *testing.T) {
+	local := must(os.ReadFile(filepath.Join(checkout(t), "component-descriptor", "local.yaml")))
+	constructed := must(json.Marshal(New(t).Component.Descriptor))
+	release := config.GardenerVersion.Original()
+	for _, data := range [][]byte{local, constructed} {
+		if err := codec.Decode(data, &cdv2.ComponentDescriptor{}); err != nil {
+			t.Errorf("%v in %s", err, data)
+		}
+		image := must(descriptor.Gardenlet(bytes.NewReader(data)))
+		if !strings.HasSuffix(image.Ref, "/releases/gardener/gardenlet:"+release) || !strings.HasSuffix(image.Chart, "/charts/gardener/gardenlet:"+release) {
+			t.Errorf("got %+v from %s", image, data)
+		}
+	}
+}
