@@ -1,0 +1,82 @@
+// Package progress tells the user what a run is doing, and keeps credentials out of it.
+package progress
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+)
+
+// The log fields by which a terminal can show steps live.
+const (
+	// StepField is on the two entries that begin and end a step, and holds its name.
+	StepField = "step"
+	// TookField is on the entry that ends a step.
+	TookField = "took"
+)
+
+// Reporter writes a run's log.
+type Reporter struct {
+	Secrets
+
+	log    logrus.FieldLogger
+	warned sync.Map
+}
+
+// NewReporter reports to log, or to nowhere if that is nil.
+func NewReporter(log logrus.FieldLogger) *Reporter {
+	if log == nil {
+		silent := logrus.New()
+		silent.SetOutput(io.Discard)
+		log = silent
+	}
+	return &Reporter{log: log}
+}
+
+type reporterKey struct{}
+
+// Into makes the reporter the context's.
+func (r *Reporter) Into(ctx context.Context) context.Context {
+	return context.WithValue(ctx, reporterKey{}, r)
+}
+
+// From returns the context's reporter, or a silent one.
+func From(ctx context.Context) *Reporter {
+	if r, ok := ctx.Value(reporterKey{}).(*Reporter); ok {
+		return r
+	}
+	return NewReporter(nil)
+}
+
+// Debugf reports what only helps in finding a fault.
+func (r *Reporter) Debugf(format string, args ...any) { r.log.Debug(r.Redact(fmt.Sprintf(format, args...))) }
+
+// Infof reports what happens.
+func (r *Reporter) Infof(format string, args ...any) { r.log.Info(r.Redact(fmt.Sprintf(format, args...))) }
+
+// Warn gives each warning once, however often a run plans.
+func (r *Reporter) Warn(warnings ...string) {
+	for _, warning := range warnings {
+		if _, given := r.warned.LoadOrStore(warning, true); !given {
+			r.log.Warn(r.Redact(warning))
+		}
+	}
+}
+
+// Warnf is Warn with a format.
+func (r *Reporter) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) }
+
+// Step reports the beginning and the successful end of some work.
+func (r *Reporter) Step(name string, work func() error) error {
+	log, started := r.log.WithField(StepField, name), time.Now()
+	log.Info(name)
+	if err := work(); err != nil {
+		return err
+	}
+	log.WithField(TookField, time.Since(started).Round(time.Millisecond).String()).Info(name + ": done")
+	return nil
+}
