@@ -54,6 +54,15 @@ func newSeedNamed(t *testing.T, name string) *seed {
 	}
 }
 
+// newRegistry starts an OCI registry until the test ends.
+func newRegistry(t *testing.T) *sandbox.Registry {
+	t.Helper()
+	registry, err := sandbox.StartRegistry(t.Context(), processes)
+	must(t, err)
+	t.Cleanup(registry.Stop)
+	return registry
+}
+
 // withBackup adds a backup and its credentials to the imports.
 func (s *seed) withBackup() *seed {
 	s.AddBackup(s.imports)

@@ -122,7 +122,7 @@ func (s *Seed) Backup() Document {
 	return Document{
 		"provider":       "local",
 		"credentialsRef": Document{"apiVersion": "v1", "kind": "Secret", "namespace": "garden", "name": s.BackupSecret()},
-	}
+	}.Clone()
 }
 
 // AddBackup gives imports a backup, with the credentials "bucket-key: example".

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +8,14 @@ import (
 	"path"
 	"slices"
 	"sync"
-	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -92,47 +92,54 @@ func (c *Cluster) list(ctx context.Context, resources []schema.GroupVersionResou
 // purge removes, past their finalizers and controllers, the objects that choose picks. It starts from a list of all, and then
 // looks only at the resources that had some, until none is left.
 func (c *Cluster) purge(ctx context.Context, all Objects, choose func(Objects) Objects) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	server, err := metadata.NewForConfig(c.Admin.RESTConfig())
-	if err != nil {
-		return err
-	}
 	// A namespace gets these two from controllers, perhaps after the first list.
 	resources := []schema.GroupVersionResource{
 		corev1.SchemeGroupVersion.WithResource("configmaps"), corev1.SchemeGroupVersion.WithResource("serviceaccounts"),
 	}
-	for doomed, round := choose(all), 0; len(doomed) > 0; round++ {
-		var removals errgroup.Group
-		removals.SetLimit(16)
-		inhabited := map[string]bool{}
-		for _, object := range doomed {
-			inhabited[object.Namespace] = true
+	doomed := choose(all)
+	for _, object := range doomed {
+		if !slices.Contains(resources, object.Resource) {
+			resources = append(resources, object.Resource)
 		}
-		for _, object := range doomed {
-			if !slices.Contains(resources, object.Resource) {
-				resources = append(resources, object.Resource)
-			}
-			if object.Resource.Resource == "namespaces" && object.DeletionTimestamp != nil {
-				if !inhabited[object.Name] {
-					removals.Go(func() error { return c.finalizeNamespace(ctx, object) })
-				}
-				continue
-			}
-			removals.Go(func() error { return remove(ctx, server, object) })
-		}
-		// Admission refuses some deletions until others are done, so only the last round's refusal is an error.
-		refusal := removals.Wait()
-		if round > 1 {
-			time.Sleep(50 * time.Millisecond)
-		}
+	}
+	return Eventually(ctx, func() error {
+		// Admission refuses some deletions until others are done, so a refusal is no reason to stop.
+		refusal := c.removeAll(ctx, doomed)
 		left, err := c.list(ctx, resources)
 		if err != nil {
-			return fmt.Errorf("removing %v: %w", doomed.Keys(), cmp.Or(refusal, err))
+			return err
 		}
-		doomed = choose(left)
+		if doomed = choose(left); len(doomed) > 0 {
+			return errors.Join(fmt.Errorf("cannot remove %v", doomed.Keys()), refusal)
+		}
+		return nil
+	})
+}
+
+// removeAll brings each object one step closer to being gone.
+func (c *Cluster) removeAll(ctx context.Context, objects Objects) error {
+	server, err := metadata.NewForConfig(c.Admin.RESTConfig())
+	if err != nil {
+		return err
 	}
-	return nil
+	inhabited, groups := sets.New[string](), sets.New[string]()
+	for _, object := range objects {
+		inhabited.Insert(object.Namespace)
+		groups.Insert(object.Resource.Group)
+	}
+	var removals errgroup.Group
+	removals.SetLimit(16)
+	for _, object := range objects {
+		switch resource := object.Resource.Resource; {
+		case (resource == "secrets" || resource == "workloadidentities") && groups.Has(gardencorev1beta1.GroupName):
+			// The garden refuses any change to an object whose credentials are gone, even the removal of a finalizer.
+		case resource != "namespaces" || object.DeletionTimestamp == nil:
+			removals.Go(func() error { return remove(ctx, server, object) })
+		case !inhabited.Has(object.Name):
+			removals.Go(func() error { return c.finalizeNamespace(ctx, object) })
+		}
+	}
+	return removals.Wait()
 }
 
 func remove(ctx context.Context, server metadata.Interface, object Object) error {

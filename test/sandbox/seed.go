@@ -40,6 +40,8 @@ type Seed struct {
 
 	mu        sync.Mutex
 	onRelease []func()
+	// failures are those of servers that ran in the background.
+	failures []error
 }
 
 // UniqueName returns a seed name that is not part of any other.
@@ -109,9 +111,9 @@ func (s *Seed) Release(ctx context.Context) error {
 		err = s.Garden.purge(ctx, all, s.own)
 	}
 	if err != nil {
-		return fmt.Errorf("clearing the garden of %s: %w", s.Name, err)
+		err = fmt.Errorf("clearing the garden of %s: %w", s.Name, err)
 	}
-	return nil
+	return errors.Join(append(s.failures, err)...)
 }
 
 func (s *Seed) atRelease(stop func()) {

@@ -27,7 +27,7 @@ spec:
   - name: local
     zones: [{name: local-a}, {name: local-b}, {name: local-c}]
   kubernetes:
-    versions: [{version: 1.37.2}, {version: 1.34.3}]
+    versions: [{version: 1.37.2}, {version: 1.33.5}]
   machineTypes:
   - {name: local, cpu: "8", gpu: "0", memory: 32Gi, architecture: amd64}
   machineImages:

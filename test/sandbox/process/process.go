@@ -110,16 +110,26 @@ func (s *Server) Await(ctx context.Context, ready func(context.Context) error) e
 		}
 		select {
 		case <-s.exited:
-			return fmt.Errorf("%s exited:\n%s", s.tool, s.LogTail())
+			return fmt.Errorf("%s exited:\n%s", s.tool, s.logTail())
 		case <-ctx.Done():
-			return fmt.Errorf("%s is not ready: %w\n%s", s.tool, err, s.LogTail())
+			return fmt.Errorf("%s is not ready: %w\n%s", s.tool, err, s.logTail())
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }
 
-// LogTail returns the last lines of the server's log.
-func (s *Server) LogTail() string {
+// Wait returns when the context ends, or with an error when the server exits.
+func (s *Server) Wait(ctx context.Context) error {
+	select {
+	case <-s.exited:
+		return fmt.Errorf("%s exited:\n%s", s.tool, s.logTail())
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+// logTail returns the last lines of the server's log.
+func (s *Server) logTail() string {
 	log, err := os.ReadFile(s.log)
 	if err != nil {
 		return err.Error()

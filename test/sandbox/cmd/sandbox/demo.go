@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
+)
+
+// demo runs the job as an operator would, and fails unless each step does what it announces.
+func (s *session) demo(ctx context.Context) error {
+	fmt.Printf("\nimports.yaml holds the two clusters' kubeconfigs, the backup's credentials, and this:\n\n%s",
+		indent(s.imports.Clone().Delete("gardenCluster").Delete("seedCluster").Delete("seedBackupCredentials").YAML()))
+
+	heading("1. Install: make the cluster a seed, and wait until it is healthy")
+	if err := s.job(ctx, mustWrite, "reconcile"); err != nil {
+		return err
+	}
+
+	heading("2. Run it again: nothing has changed, so nothing is written")
+	if err := s.job(ctx, mustNotWrite, "reconcile"); err != nil {
+		return err
+	}
+
+	heading("3. Set logLevel to debug in imports.yaml: see the change, then make it")
+	if err := s.write("imports.yaml", s.imports.Set("componentConfiguration.logLevel", "debug").YAML()); err != nil {
+		return err
+	}
+	if err := s.job(ctx, mustNotWrite, "plan"); err != nil {
+		return err
+	}
+	if err := s.job(ctx, mustWrite, "reconcile"); err != nil {
+		return err
+	}
+
+	heading("4. Delete: retire the seed, and remove the gardenlet")
+	if err := s.job(ctx, mustWrite, "delete", "--yes"); err != nil {
+		return err
+	}
+	fmt.Println("\nThat is all. `make sandbox` keeps such a landscape up, for your own experiments.")
+	return nil
+}
+
+const mustWrite, mustNotWrite = true, false
+
+// job shows a command and its output, and then what the proxies in front of both clusters have seen.
+func (s *session) job(ctx context.Context, writes bool, args ...string) error {
+	binary, err := filepath.Abs(s.binary)
+	if err != nil {
+		return err
+	}
+	args = append(args, "-f", "imports.yaml", "--component-descriptor", "descriptor.yaml")
+	fmt.Printf("\n$ %s %s\n", filepath.Base(binary), strings.Join(args, " "))
+	// The job stays in the terminal's process group, so that it can draw its progress and gets Ctrl-C.
+	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, os.Stdout, os.Stderr
+
+	earlier, started := len(s.seed.Traffic.Requests()), time.Now()
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w", args[0], err)
+	}
+	requests := s.seed.Traffic.Requests()[earlier:]
+	in := func(cluster string) int {
+		return len(requests.Writes().Where(func(r proxy.Request) bool { return r.Cluster == cluster }))
+	}
+	fmt.Printf("\nExit 0 after %.1f s. Counted from outside: %d requests; writes: %d to the garden, %d to the seed cluster.\n",
+		time.Since(started).Seconds(), len(requests), in("garden"), in("seed"))
+	if n := len(requests.Writes()); (n > 0) != writes {
+		return fmt.Errorf("%s has made %d writes:\n%s", args[0], n, requests.Writes())
+	}
+	return nil
+}
+
+func heading(text string) {
+	fmt.Printf("\n\n%s\n%s\n", text, strings.Repeat("-", len(text)))
+}
+
+func indent(text string) string {
+	var indented strings.Builder
+	for line := range strings.Lines(text) {
+		indented.WriteString("    " + line)
+	}
+	return indented.String()
+}

@@ -1,0 +1,94 @@
+// Command sandbox starts a local Gardener landscape, and either keeps it up or shows the job at work in it.
+//
+//	sandbox [-demo] BINARY
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
+)
+
+func main() {
+	demo := flag.Bool("demo", false, "install, rerun, change and delete a gardenlet, and exit")
+	flag.Parse()
+	if flag.NArg() != 1 {
+		fmt.Fprintln(os.Stderr, "usage: sandbox [-demo] BINARY")
+		os.Exit(2)
+	}
+	if err := run(flag.Arg(0), *demo); err != nil {
+		fmt.Fprintln(os.Stderr, "sandbox:", err)
+		os.Exit(1)
+	}
+}
+
+// session is one seed of a landscape, and the files with which the job can install it.
+type session struct {
+	seed    *sandbox.Seed
+	imports sandbox.Document
+	binary  string
+	dir     string
+}
+
+func run(binary string, demo bool) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	fmt.Println("Starting a garden and a seed cluster on loopback. This takes about 10 s.")
+	started := time.Now()
+	landscape, err := sandbox.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer landscape.Stop()
+	seed, err := landscape.Lease(ctx, "eu-1")
+	if err != nil {
+		return err
+	}
+	fmt.Printf(`Started in %.0f s. etcd, Kubernetes and Gardener's API server and controller manager are the real programs.
+The kubelet and the gardenlet in its pods are a stand-in.
+`, time.Since(started).Seconds())
+
+	s := &session{seed: seed, imports: seed.AddBackup(seed.Imports()), binary: binary, dir: landscape.Processes.Dir}
+	if err := errors.Join(
+		s.write("imports.yaml", s.imports.YAML()),
+		s.write("descriptor.yaml", sandbox.Descriptor(sandbox.GardenerVersion).YAML()),
+		s.write("garden.kubeconfig", seed.GardenAccess.Kubeconfig()),
+		s.write("seed.kubeconfig", seed.ClusterAccess.Kubeconfig()),
+	); err != nil {
+		return err
+	}
+	if demo {
+		return s.demo(ctx)
+	}
+
+	fmt.Printf(`
+  Garden        %[1]s/garden.kubeconfig
+  Seed cluster  %[1]s/seed.kubeconfig
+  Imports       %[1]s/imports.yaml
+  Descriptor    %[1]s/descriptor.yaml
+
+Try this in another terminal:
+
+  SANDBOX=%[1]s
+  %[2]s reconcile -f $SANDBOX/imports.yaml --component-descriptor $SANDBOX/descriptor.yaml
+  kubectl --kubeconfig $SANDBOX/garden.kubeconfig get seeds
+  kubectl --kubeconfig $SANDBOX/seed.kubeconfig --namespace garden get pods
+
+Ctrl-C stops the landscape and removes these files.
+`, s.dir, binary)
+	<-ctx.Done()
+	return nil
+}
+
+func (s *session) write(name, content string) error {
+	return os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600)
+}

@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"golang.org/x/crypto/bcrypt"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/pki"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
+)
+
+// Registry is a real OCI registry on loopback, with TLS and a password.
+type Registry struct {
+	// Host has the port too.
+	Host               string
+	Username, Password string
+	// CA is the authority of its certificate, in PEM.
+	CA string
+
+	dir       string
+	processes *process.Group
+	server    *process.Server
+}
+
+// StartRegistry returns an empty registry that ends with Stop, or with the group. It needs no landscape.
+func StartRegistry(ctx context.Context, processes *process.Group) (*Registry, error) {
+	ports, err := freePorts(1)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(processes.Dir, "registry-")
+	if err != nil {
+		return nil, err
+	}
+	ca := pki.NewCA("registry")
+	r := &Registry{Host: "127.0.0.1:" + ports[0], Username: "robot", Password: rand.String(24), CA: string(ca.Cert), dir: dir, processes: processes}
+
+	hash, err := bcrypt.GenerateFromPassword([]byte(r.Password), bcrypt.MinCost)
+	if err != nil {
+		return nil, err
+	}
+	config := Document{"version": "0.1"}.
+		Set("log", Document{"level": "error", "accesslog": Document{"disabled": true}}).
+		Set("storage.filesystem.rootdirectory", filepath.Join(dir, "storage")).
+		Set("http", Document{"addr": r.Host, "tls": Document{"certificate": "tls.crt", "key": "tls.key"}}).
+		Set("auth.htpasswd", Document{"realm": "sandbox", "path": "htpasswd"})
+	serving := ca.Server()
+	if err := writeFiles(dir, map[string][]byte{
+		"config.yaml": []byte(config.YAML()), "htpasswd": fmt.Appendf(nil, "%s:%s\n", r.Username, hash),
+		"ca.crt": ca.Cert, "tls.crt": serving.Cert, "tls.key": serving.Key,
+	}); err != nil {
+		return nil, err
+	}
+	if r.server, err = processes.Serve(dir, "registry", "serve", "config.yaml"); err != nil {
+		return nil, err
+	}
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: ca.Pool()}, DisableKeepAlives: true}}
+	if err := r.server.Await(ctx, answers(client, "https://"+r.Host+"/")); err != nil {
+		r.Stop()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Stop ends the registry.
+func (r *Registry) Stop() {
+	r.server.Stop()
+}
+
+// Chart is a chart in a registry.
+type Chart struct {
+	// Reference is in the form oci://host/charts/name:version.
+	Reference string
+	// Digest is that of its manifest.
+	Digest string
+	// Archive is the path of the .tgz that was pushed.
+	Archive string
+}
+
+var pushed = regexp.MustCompile(`Pushed: (\S+)\s+Digest: (\S+)`)
+
+// PushChart has the real Helm package a chart's directory under the given version, and push it.
+func (r *Registry) PushChart(ctx context.Context, chartDir, version string) (Chart, error) {
+	program, err := process.Tool("helm")
+	if err != nil {
+		return Chart{}, err
+	}
+	dir, err := os.MkdirTemp(r.dir, "chart-")
+	if err != nil {
+		return Chart{}, err
+	}
+	helm := func(args ...string) (string, error) {
+		cmd := r.processes.Command(ctx, program, args...)
+		cmd.Env = []string{"HOME=" + dir}
+		output, err := cmd.CombinedOutput()
+		if err != nil {
+			return "", fmt.Errorf("helm %s: %w: %s", args[0], err, output)
+		}
+		return strings.TrimSpace(string(output)), nil
+	}
+
+	if _, err := helm("package", chartDir, "--version", version, "--destination", dir); err != nil {
+		return Chart{}, err
+	}
+	archives, err := filepath.Glob(filepath.Join(dir, "*.tgz"))
+	if err != nil || len(archives) != 1 {
+		return Chart{}, fmt.Errorf("helm has packaged %q, want one archive", archives)
+	}
+	output, err := helm("push", archives[0], "oci://"+r.Host+"/charts",
+		"--username", r.Username, "--password", r.Password, "--ca-file", filepath.Join(r.dir, "ca.crt"))
+	if err != nil {
+		return Chart{}, err
+	}
+	match := pushed.FindStringSubmatch(output)
+	if match == nil {
+		return Chart{}, fmt.Errorf("helm push names no digest: %s", output)
+	}
+	return Chart{Reference: "oci://" + match[1], Digest: match[2], Archive: archives[0]}, nil
+}
