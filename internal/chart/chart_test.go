@@ -9,11 +9,12 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/google/go-cmp/cmp"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart/charttest"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
@@ -94,6 +95,11 @@ func folder(t *testing.T, files map[string]string) string {
 	return root
 }
 
+// packaged returns the path of what `helm package` makes of a folder.
+func packaged(t *testing.T, folder string) string {
+	return must(chartutil.Save(must(loader.LoadDir(folder)), t.TempDir()))
+}
+
 func object(kind, name string) string {
 	return "apiVersion: v1\nkind: " + kind + "\nmetadata:\n  name: " + name + "\n"
 }
@@ -114,7 +120,7 @@ func TestRenderOfAFolderAndOfItsArchive(t *testing.T) {
 		"charts/sub/crds/c.yaml":     object("CustomResourceDefinition", "sub"),
 		"charts/sub/templates/a.yml": object("Secret", "sub"),
 	})
-	for _, ref := range []string{source, charttest.Package(t, source, "1.2.3")} {
+	for _, ref := range []string{source, packaged(t, source)} {
 		chart := must(Open(t.Context(), ref, nil))
 		if chart.Version.String() != "1.2.3" || chart.Source != ref {
 			t.Errorf("version %s, source %s", chart.Version, chart.Source)

@@ -12,7 +12,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -20,19 +20,21 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
-	"github.com/google/go-containerregistry/pkg/v1/random"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/static"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart/charttest"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 )
 
 // privateRegistry wants TLS and a password, and repeats a wrong one in its answer.
 type privateRegistry struct {
-	host   string
-	access imports.Registry
-	push   []remote.Option
+	host    string
+	access  imports.Registry
+	options []remote.Option
 	// damage is a part of the paths whose answers lose their integrity.
 	damage atomic.Value
 }
@@ -64,16 +66,27 @@ func startRegistry(t *testing.T) *privateRegistry {
 	t.Cleanup(server.Close)
 	r.host = server.Listener.Addr().String()
 	r.access.CABundle = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	r.push = []remote.Option{
+	r.options = []remote.Option{
 		remote.WithTransport(server.Client().Transport), remote.WithAuth(&authn.Basic{Username: "me", Password: r.access.Password}),
 	}
 	return r
 }
 
+// push uploads an artifact of one layer under a tag of charts/example, and returns its digest.
+func (r *privateRegistry) push(t *testing.T, tag string, mediaType types.MediaType, content []byte) string {
+	t.Helper()
+	artifact := must(mutate.AppendLayers(mutate.MediaType(empty.Image, types.OCIManifestSchema1), static.NewLayer(content, mediaType)))
+	if err := remote.Write(must(name.ParseReference(r.host+"/charts/example:"+tag)), artifact, r.options...); err != nil {
+		t.Fatal(err)
+	}
+	return must(artifact.Digest()).String()
+}
+
 func TestPull(t *testing.T) {
 	r := startRegistry(t)
 	repository := "oci://" + r.host + "/charts/example"
-	digest := charttest.Push(t, charttest.Package(t, folder(t, map[string]string{}), "1.2.3+b"), repository+":1.2.3_b", r.push...)
+	archive := packaged(t, folder(t, map[string]string{"Chart.yaml": strings.Replace(chartFile, "1.2.3", "1.2.3+b", 1)}))
+	digest := r.push(t, "1.2.3_b", chartMediaType, must(os.ReadFile(archive)))
 	ref, caOnly := repository+":1.2.3+b", &imports.Registry{CABundle: r.access.CABundle}
 	opens := func(t *testing.T, ref string, access *imports.Registry) {
 		t.Helper()
@@ -109,13 +122,9 @@ func TestPull(t *testing.T) {
 		fails(t, repository+":9.9.9", &r.access, failure.Invalid, "has no chart")
 		fails(t, ref+"@sha256:"+strings.Repeat("0", 64), &r.access, failure.Invalid, "has no chart")
 
-		if err := remote.Write(must(name.ParseReference(r.host+"/image:1")), must(random.Image(16, 1)), r.push...); err != nil {
-			t.Fatal(err)
-		}
-		fails(t, "oci://"+r.host+"/image:1", &r.access, failure.Invalid, "not a Helm chart")
-
-		large := folder(t, map[string]string{"c.tgz": strings.Repeat("x", maxArchiveSize+1)})
-		charttest.Push(t, filepath.Join(large, "c.tgz"), repository+":large", r.push...)
+		r.push(t, "image", types.OCILayer, []byte("files"))
+		fails(t, repository+":image", &r.access, failure.Invalid, "not a Helm chart")
+		r.push(t, "large", chartMediaType, make([]byte, maxArchiveSize+1))
 		fails(t, repository+":large", &r.access, failure.Invalid, "larger than 16 MiB")
 	})
 	t.Run("digests", func(t *testing.T) {
