@@ -1,7 +1,7 @@
 #!/bin/sh
 # Builds the named programs at their pinned versions, and prints the path of each.
 #
-# The pins are hack/servers/go.mod and hack/linters/go.mod. The programs are kept outside the work tree, under a key made
+# The pins are the go.mod files in hack/servers and hack/linters. The programs are kept outside the work tree, under a key made
 # of the pins and the build flags, so every checkout shares them and a changed pin is built anew.
 set -eu
 
@@ -39,7 +39,7 @@ describe() {
 	golangci-lint)
 		module=linters package=github.com/golangci/golangci-lint/v2/cmd/golangci-lint takes='2 minutes' ;;
 	actionlint)
-		module=linters package=github.com/rhysd/actionlint/cmd/actionlint takes='20 seconds' ;;
+		module=linters/actionlint package=github.com/rhysd/actionlint/cmd/actionlint takes='20 seconds' ;;
 	*)
 		echo "$0: unknown program '$1'" >&2
 		usage ;;

@@ -155,7 +155,8 @@ func (j *job) start() *job {
 	j.t.Cleanup(func() {
 		<-j.exited
 		if j.t.Failed() {
-			j.t.Logf("%s: %s\nstdout:\n%s\nstderr:\n%s", j.describe(), j.ProcessState, lastLines(j.stdout.String(), 100), lastLines(j.stderr.String(), 100))
+			j.t.Logf("%s: %s\nstdout:\n%s\nstderr:\n%s", j.describe(), j.ProcessState,
+				lastLines(j.stdout.String(), 100), lastLines(j.stderr.String(), 100))
 		}
 	})
 	return j

@@ -52,7 +52,8 @@ func (c *Cluster) Objects(ctx context.Context) (Objects, error) {
 	if err != nil {
 		return nil, err
 	}
-	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, lists))
+	stored := discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}
+	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(stored, lists))
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,10 @@ func StartRegistry(ctx context.Context, processes *process.Group) (*Registry, er
 		return nil, err
 	}
 	ca := pki.NewCA("registry")
-	r := &Registry{Host: "127.0.0.1:" + ports[0], Username: "robot", Password: rand.String(24), CA: string(ca.Cert), dir: dir, processes: processes}
+	r := &Registry{
+		Host: "127.0.0.1:" + ports[0], Username: "robot", Password: rand.String(24), CA: string(ca.Cert),
+		dir: dir, processes: processes,
+	}
 
 	hash, err := bcrypt.GenerateFromPassword([]byte(r.Password), bcrypt.MinCost)
 	if err != nil {

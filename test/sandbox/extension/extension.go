@@ -85,7 +85,9 @@ func (c *Controller) Calls() []Call {
 
 // Run serves the cluster until the context ends. The CRDs must exist.
 func (c *Controller) Run(ctx context.Context, config *rest.Config, scheme *runtime.Scheme) error {
-	mgr, err := manager.New(config, manager.Options{Scheme: scheme, Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"}})
+	mgr, err := manager.New(config, manager.Options{
+		Scheme: scheme, Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"},
+	})
 	if err != nil {
 		return err
 	}

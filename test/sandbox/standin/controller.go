@@ -248,5 +248,6 @@ func withCondition(
 	kind gardencorev1beta1.ConditionType, status gardencorev1beta1.ConditionStatus, reason, message string,
 ) []gardencorev1beta1.Condition {
 	old := v1beta1helper.GetOrInitConditionWithClock(clock.RealClock{}, conditions, kind)
-	return v1beta1helper.MergeConditions(conditions, v1beta1helper.UpdatedConditionWithClock(clock.RealClock{}, old, status, reason, message))
+	updated := v1beta1helper.UpdatedConditionWithClock(clock.RealClock{}, old, status, reason, message)
+	return v1beta1helper.MergeConditions(conditions, updated)
 }

@@ -248,7 +248,9 @@ func (w *worker) updateStatus(ctx context.Context, change func(*corev1.PodStatus
 }
 
 func setPodCondition(pod *corev1.PodStatus, kind corev1.PodConditionType, holds bool, reason, message string) {
-	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: metav1.Now()}
+	condition := corev1.PodCondition{
+		Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: metav1.Now(),
+	}
 	if holds {
 		condition.Status = corev1.ConditionTrue
 	}

@@ -48,12 +48,15 @@ func (c *seedController) syncSeed(ctx context.Context) error {
 		return nil
 	}
 	before := seed.DeepCopy()
-	seed.Status.LastOperation = lastOperation(operation, gardencorev1beta1.LastOperationStateError, err.Error()+" Operation will be retried.")
+	seed.Status.LastOperation = lastOperation(operation, gardencorev1beta1.LastOperationStateError,
+		err.Error()+" Operation will be retried.")
 	// The cause is not wrapped: its kind must not pass for a fact about the Seed.
 	return errors.Join(errors.New(err.Error()), c.garden.Status().Patch(ctx, seed, client.StrategicMergeFrom(before)))
 }
 
-func (c *seedController) reportStart(ctx context.Context, seed *gardencorev1beta1.Seed, operation gardencorev1beta1.LastOperationType) error {
+func (c *seedController) reportStart(
+	ctx context.Context, seed *gardencorev1beta1.Seed, operation gardencorev1beta1.LastOperationType,
+) error {
 	server, err := discovery.NewDiscoveryClientForConfig(c.worker.cluster.Config)
 	if err != nil {
 		return err
