@@ -35,6 +35,26 @@ func (p Pair) Stub(ref object.Ref) (*object.Object, error) {
 	return object.New(ref, mapping.GroupVersionKind.Version, &struct{}{}), nil
 }
 
+// Place gives a chart's namespaced objects the release's namespace where they name none, and takes it from the others,
+// as Helm does. Without their cluster it leaves them as they are.
+func (p Pair) Place(manifests []*object.Object, namespace string) error {
+	for _, manifest := range manifests {
+		if p.Of(manifest.Side) == nil {
+			continue
+		}
+		namespaced, err := p.Of(manifest.Side).IsObjectNamespaced(manifest.Unstructured)
+		switch {
+		case err != nil:
+			return Failed("finding the kind of", manifest.Ref(), err)
+		case !namespaced:
+			manifest.SetNamespace("")
+		case manifest.GetNamespace() == "":
+			manifest.SetNamespace(namespace)
+		}
+	}
+	return nil
+}
+
 // Get reads an object. One that does not exist is nil.
 func (p Pair) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
 	live, err := p.Stub(ref)

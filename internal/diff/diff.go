@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
 )
 
 // Field is one difference. An empty side means that the field is not set there.
@@ -85,7 +87,7 @@ func show(value any) string {
 	if value == nil {
 		return ""
 	}
-	if text, ok := value.(string); ok && plainText.MatchString(text) {
+	if text, ok := value.(string); ok && (plainText.MatchString(text) || text == progress.Hidden) {
 		return text
 	}
 	encoded, err := json.Marshal(value)

@@ -2,7 +2,7 @@ package diff
 
 import (
 	"reflect"
-	"regexp"
+	"slices"
 	"strings"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -21,26 +21,53 @@ var volatileAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation,
 }
 
-var variable = regexp.MustCompile(`\benv\[(.+)\]\.value$`)
-
 // Same reports whether two versions of an object mean the same.
 func Same(a, b *object.Object) bool { return reflect.DeepEqual(meaning(a), meaning(b)) }
 
 // Objects lists what differs between two versions of an object, with credentials hidden.
 func Objects(from, to *object.Object) []Field {
-	var fields []Field
-	for _, field := range Fields(meaning(from), meaning(to)) {
-		if strings.Contains(field.Path, object.ChecksumAnnotation) {
-			continue
+	before, after := meaning(from), meaning(to)
+	fields := slices.DeleteFunc(Fields(before, after), func(field Field) bool { return strings.Contains(field.Path, object.ChecksumAnnotation) })
+
+	// A field is shown as it is in the objects without their credentials. One that is the same there was a credential.
+	hideCredentials(before)
+	hideCredentials(after)
+	harmless := Fields(before, after)
+	for i, field := range fields {
+		fields[i] = Field{Path: field.Path, From: progress.Hidden, To: progress.Hidden}
+		if j := slices.IndexFunc(harmless, func(other Field) bool { return other.Path == field.Path }); j >= 0 {
+			fields[i] = harmless[j]
 		}
-		isData := strings.HasPrefix(field.Path, "data") || strings.HasPrefix(field.Path, "stringData")
-		name := variable.FindStringSubmatch(field.Path)
-		if isData && to.Ref().GroupKind() == object.SecretKind || name != nil && progress.NamesSecret(name[1]) {
-			field.From, field.To = hide(field.From), hide(field.To)
-		}
-		fields = append(fields, field)
 	}
 	return fields
+}
+
+// HideCredentials overwrites a Secret's data, variables that look like credentials, and passwords in URLs.
+func HideCredentials(manifest *unstructured.Unstructured) { hideCredentials(manifest.Object) }
+
+func hideCredentials(value any) any {
+	switch value := value.(type) {
+	case string:
+		return progress.HidePasswords(value)
+	case []any:
+		for i, item := range value {
+			value[i] = hideCredentials(item)
+		}
+	case map[string]any:
+		name, _ := value["name"].(string)
+		for key, item := range value {
+			value[key] = hideCredentials(item)
+			if data, ok := item.(map[string]any); ok && value["kind"] == object.SecretKind.Kind && (key == "data" || key == "stringData") {
+				for key := range data {
+					data[key] = progress.Hidden
+				}
+			}
+			if key == "value" && progress.NamesSecret(name) {
+				value[key] = progress.Hidden
+			}
+		}
+	}
+	return value
 }
 
 // Overlay guesses what applying desired to live gives, for when the server cannot be asked.
@@ -49,16 +76,10 @@ func Overlay(live, desired *object.Object) *object.Object {
 	return &object.Object{Unstructured: &unstructured.Unstructured{Object: content}, Side: live.Side}
 }
 
-func hide(value string) string {
-	if value == "" {
-		return ""
-	}
-	return progress.Hidden
-}
-
 // meaning is the object without what its server maintains.
 func meaning(o *object.Object) map[string]any {
 	content := o.DeepCopy().Object
+	metadata, _ := content["metadata"].(map[string]any)
 	annotations := map[string]any{}
 	for key, value := range o.GetAnnotations() {
 		annotations[key] = value
@@ -66,7 +87,7 @@ func meaning(o *object.Object) map[string]any {
 	for _, key := range volatileAnnotations {
 		delete(annotations, key)
 	}
-	content["metadata"] = map[string]any{"labels": o.Field("metadata", "labels"), "annotations": annotations}
+	content["metadata"] = map[string]any{"labels": metadata["labels"], "annotations": annotations}
 	delete(content, "status")
 	return content
 }

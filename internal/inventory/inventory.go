@@ -79,9 +79,14 @@ func (i Inventory) With(more ...Entry) Inventory {
 	return i
 }
 
+// Owns reports whether a live object is ours to delete.
+func (i Inventory) Owns(live *object.Object) bool {
+	return live.OwnedBy(i.Seed) || live != nil && slices.Contains(i.Objects, Entry{Ref: live.Ref(), Unlabelled: true})
+}
+
 // Has reports whether an object is listed.
 func (i Inventory) Has(ref object.Ref) bool {
-	return slices.ContainsFunc(i.Objects, func(entry Entry) bool { return entry.Ref == ref })
+	return slices.Contains(i.Objects, Entry{Ref: ref}) || slices.Contains(i.Objects, Entry{Ref: ref, Unlabelled: true})
 }
 
 // Manifest is the inventory's ConfigMap.

@@ -53,10 +53,14 @@ func From(ctx context.Context) *Reporter {
 }
 
 // Debugf reports what only helps in finding a fault.
-func (r *Reporter) Debugf(format string, args ...any) { r.log.Debug(r.Redact(fmt.Sprintf(format, args...))) }
+func (r *Reporter) Debugf(format string, args ...any) {
+	r.log.Debug(r.Redact(fmt.Sprintf(format, args...)))
+}
 
 // Infof reports what happens.
-func (r *Reporter) Infof(format string, args ...any) { r.log.Info(r.Redact(fmt.Sprintf(format, args...))) }
+func (r *Reporter) Infof(format string, args ...any) {
+	r.log.Info(r.Redact(fmt.Sprintf(format, args...)))
+}
 
 // Warn gives each warning once, however often a run plans.
 func (r *Reporter) Warn(warnings ...string) {

@@ -51,8 +51,11 @@ func (s *Secrets) Redact(text string) string {
 	for _, value := range s.values {
 		text = strings.ReplaceAll(text, value, Hidden)
 	}
-	return urlPassword.ReplaceAllString(text, "${1}"+Hidden+"@")
+	return HidePasswords(text)
 }
+
+// HidePasswords removes the passwords in URLs from text.
+func HidePasswords(text string) string { return urlPassword.ReplaceAllString(text, "${1}"+Hidden+"@") }
 
 var secretName = regexp.MustCompile(`(?i)token|secret|passw|credential|key|auth`)
 

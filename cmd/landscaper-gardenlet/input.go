@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/gardener/landscaper/apis/deployer/container"
+	"k8s.io/client-go/rest"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
+)
+
+// newJob reads every input that the flags and variables name, and reports all their faults at once.
+func (a *app) newJob() (*gardenlet.Job, error) {
+	f := a.flags
+	options := gardenlet.Options{SkipChecks: f.skipChecks, Timeout: f.timeout, IntegrationTest: f.integrationTest, Log: a.log}
+
+	var errs [6]error
+	options.Imports, errs[0] = a.loadImports()
+	options.Garden, errs[1] = kubeconfigByFlag("--garden-kubeconfig", f.gardenKubeconfig, f.gardenContext)
+	options.Seed, errs[2] = a.seedKubeconfig()
+
+	descriptor, err := a.openOptional("the component descriptor", f.descriptor, container.ComponentDescriptorPathName)
+	if errs[3] = err; descriptor != nil {
+		defer func() { _ = descriptor.Close() }()
+		options.ComponentDescriptor = descriptor
+	}
+	target, err := a.openOptional("the Target", "", container.TargetPathName)
+	if errs[4] = err; target != nil {
+		defer func() { _ = target.Close() }()
+		options.ResolvedTarget = target
+	}
+
+	var job *gardenlet.Job
+	job, errs[5] = gardenlet.New(options)
+	return job, errors.Join(errs[:]...)
+}
+
+// loadImports gives nil if none are named.
+func (a *app) loadImports() (*imports.Imports, error) {
+	path := cmp.Or(a.flags.imports, os.Getenv(container.ImportsPathName))
+	if path == "" {
+		return nil, nil
+	}
+	file, err := a.open("the imports", path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+
+	loaded, warnings, err := imports.Load(file)
+	a.warn(warnings)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return loaded, nil
+}
+
+func (a *app) warn(warnings []string) {
+	for _, warning := range warnings {
+		a.log.Warn(warning)
+	}
+}
+
+func (a *app) open(what, path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(a.stdin), nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, failure.Invalid.New("reading %s: %w", what, err)
+	}
+	return file, nil
+}
+
+// openOptional tolerates a missing file that a variable names: the container deployer sets them all, file or not.
+func (a *app) openOptional(what, flag, variable string) (io.ReadCloser, error) {
+	path := cmp.Or(flag, os.Getenv(variable))
+	if path == "" {
+		return nil, nil
+	}
+	file, err := a.open(what, path)
+	if flag == "" && errors.Is(err, fs.ErrNotExist) {
+		a.log.Debugf("%s is %s, which does not exist", variable, path)
+		return nil, nil
+	}
+	return file, err
+}
+
+func (a *app) seedKubeconfig() (*rest.Config, error) {
+	if !a.flags.seedInCluster {
+		return kubeconfigByFlag("--seed-kubeconfig", a.flags.seedKubeconfig, a.flags.seedContext)
+	}
+	config, err := rest.InClusterConfig()
+	if err != nil {
+		return nil, failure.Invalid.New("--seed-in-cluster: %w", err).WithRemedy("Run in a pod that has its ServiceAccount's token mounted.")
+	}
+	return config, nil
+}
+
+func kubeconfigByFlag(flag, path, context string) (*rest.Config, error) {
+	if path == "" {
+		return nil, nil
+	}
+	config, err := kubeconfig.FromFile(path, context)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return config, nil
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+)
+
+func (a *app) openLog(level logrus.Level) {
+	a.log = logrus.New()
+	a.log.SetLevel(level)
+	a.log.SetOutput(a.stderr)
+	switch {
+	case a.flags.logFormat == "json":
+		a.log.SetFormatter(&logrus.JSONFormatter{TimestampFormat: time.RFC3339Nano})
+	case isTerminal(a.stderr) && os.Getenv("TERM") != "dumb":
+		a.terminal = &terminal{printer: newPrinter(a.stderr), file: a.stderr.(*os.File)}
+		a.log.SetOutput(io.Discard)
+		a.log.AddHook(a.terminal)
+	default:
+		a.log.SetFormatter(plainLines{})
+	}
+}
+
+// plainLines is the log of a pipe or a pod.
+type plainLines struct{}
+
+func (plainLines) Format(entry *logrus.Entry) ([]byte, error) {
+	message := entry.Message
+	if took, ended := entry.Data[progress.TookField].(string); ended {
+		if duration, _ := time.ParseDuration(took); duration < time.Second {
+			return nil, nil // The next line shows that a quick step is over.
+		}
+		message += " in " + took
+	}
+	level := strings.TrimSuffix(strings.ToUpper(entry.Level.String()), "ING")
+	return fmt.Appendf(nil, "%s %-5s %s\n", entry.Time.UTC().Format("15:04:05.000"), level, message), nil
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/diff"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/scaffold"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var helmValues string
+	command := &cobra.Command{
+		Use:   "init",
+		Short: "Print an imports file to start from",
+		Long: `Prints a commented imports file. With --seed-kubeconfig it fills in that
+cluster's networks, region and zones. With --from-helm-values it converts the
+values of a Helm install, and leaves their credentials out.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			content, err := a.scaffold(command.Context(), helmValues)
+			if err == nil && a.flags.output == "json" {
+				content, err = yaml.YAMLToJSON(content)
+			}
+			if err == nil {
+				_, err = a.stdout.Write(content)
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&helmValues, "from-helm-values", "", "convert this values `file`, or - for standard input")
+	return command
+}
+
+func (a *app) scaffold(ctx context.Context, helmValues string) ([]byte, error) {
+	if helmValues != "" {
+		file, err := a.open("the Helm values", helmValues)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		content, warnings, err := scaffold.FromHelmValues(file)
+		a.warn(warnings)
+		return content, err
+	}
+
+	config, err := a.seedKubeconfig()
+	if config == nil {
+		return scaffold.Imports(scaffold.Cluster{}), err
+	}
+	seed, err := cluster.Connect(ctx, object.Seed, config)
+	if err != nil {
+		return nil, err
+	}
+	found, err := scaffold.Inspect(ctx, seed)
+	return scaffold.Imports(found), err
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	type result struct {
+		Valid bool `json:"valid"`
+	}
+	return &cobra.Command{
+		Use:   "validate",
+		Short: "Check the input, with no cluster",
+		Args:  cobra.NoArgs,
+		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+			if err := job.Validate(ctx); err != nil {
+				return err
+			}
+			return show(a, &result{Valid: true}, nil, func(p printer, _ *result) { p.line("The input is %s.", p.good("valid")) })
+		}),
+	}
+}
+
+func (a *app) renderCommand() *cobra.Command {
+	var showSecrets bool
+	command := &cobra.Command{
+		Use:   "render",
+		Short: "Print the manifests, with no cluster",
+		Args:  cobra.NoArgs,
+		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+			manifests, err := job.Render(ctx)
+			if err != nil {
+				return err
+			}
+			list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+			for _, manifest := range manifests {
+				if !showSecrets {
+					diff.HideCredentials(manifest)
+				}
+				list.Items = append(list.Items, *manifest)
+			}
+			if a.flags.output == "json" {
+				return show(a, list, nil, nil)
+			}
+			return printManifests(a.stdout, list.Items)
+		}),
+	}
+	command.Flags().BoolVar(&showSecrets, "show-secrets", false, "print the data of Secrets, and variables that look like credentials")
+	return command
+}
+
+func printManifests(w io.Writer, manifests []unstructured.Unstructured) error {
+	for _, manifest := range manifests {
+		content, err := yaml.Marshal(manifest.Object)
+		if err != nil {
+			return err
+		}
+		if _, err := w.Write(append([]byte("---\n"), content...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

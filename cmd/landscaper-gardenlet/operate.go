@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
+)
+
+// withJob is the RunE of a command that works on a job.
+func (a *app) withJob(run func(context.Context, *gardenlet.Job) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		job, err := a.newJob()
+		if err != nil {
+			return err
+		}
+		return run(command.Context(), job)
+	}
+}
+
+func (a *app) reconcileCommand() *cobra.Command {
+	var stateFile string
+	command := &cobra.Command{
+		Use:   "reconcile",
+		Short: "Install, upgrade or repair the seed, and wait until it is healthy",
+		Args:  cobra.NoArgs,
+		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+			if stateFile == "" {
+				return a.export(ctx, job.Reconcile)
+			}
+			return a.export(ctx, func(ctx context.Context) (*imports.Exports, error) { return job.Restore(ctx, stateFile) })
+		}),
+	}
+	command.Flags().StringVar(&stateFile, "restore", "", "bring the extensions to life from the state `file` that migrate wrote")
+	return command
+}
+
+func (a *app) deleteCommand() *cobra.Command {
+	var confirmed bool
+	command := &cobra.Command{
+		Use:   "delete",
+		Short: "Remove the Seed, the gardenlet and all that was made for them",
+		Long: `Removes the Seed, the gardenlet and all that was made for them. With the Seed,
+the gardenlet deletes its backup bucket. Shows what goes, and asks.`,
+		Args: cobra.NoArgs,
+		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+			if !confirmed {
+				if err := a.confirmDelete(ctx, job); err != nil {
+					return err
+				}
+			}
+			return a.export(ctx, job.Delete)
+		}),
+	}
+	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask; needed where there is no terminal")
+	return command
+}
+
+func (a *app) confirmDelete(ctx context.Context, job *gardenlet.Job) error {
+	if !isTerminal(a.stdin) || a.flags.imports == "-" {
+		return failure.Invalid.New("delete asks before it acts, and there is no terminal to ask on").
+			WithRemedy("See what goes with `plan --delete`, and then add --yes.")
+	}
+	plan, err := job.PlanDelete(ctx)
+	if err != nil || plan.Empty {
+		return err
+	}
+	printPlan(newPrinter(a.stderr), plan)
+	_, _ = fmt.Fprintf(a.stderr, "\nDelete seed %s, and its backup bucket if it has one? [y/N] ", plan.SeedName)
+
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case line := <-answer:
+		if line == "y" || line == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+		_, _ = io.WriteString(a.stderr, "\n")
+	}
+	return failure.Refused.New("the delete was not confirmed, and nothing was written")
+}
+
+func (a *app) rebootstrapCommand() *cobra.Command {
+	var address string
+	command := &cobra.Command{
+		Use:   "rebootstrap",
+		Short: "Give a running gardenlet a new certificate, whoever deployed it",
+		Long: `Gives a running gardenlet a new certificate, whoever deployed it, restarts it,
+and waits until the Seed is healthy. Changes nothing else, and needs no imports.`,
+		Args: cobra.NoArgs,
+		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+			status, err := job.Rebootstrap(ctx, address)
+			return show(a, status, err, printStatus)
+		}),
+	}
+	command.Flags().StringVar(&address, "garden-address", "", "the garden's new `URL`; without it the gardenlet keeps the one that it has")
+	return command
+}
+
+func (a *app) migrateCommand() *cobra.Command {
+	type result struct {
+		StateFile  string   `json:"stateFile"`
+		Extensions []string `json:"extensions"`
+	}
+	var r result
+	command := &cobra.Command{
+		Use:   "migrate --state FILE",
+		Short: "Move the extensions' state into a file, for reconcile --restore elsewhere",
+		Args:  cobra.NoArgs,
+		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) (err error) {
+			if r.Extensions, err = job.Migrate(ctx, r.StateFile); err != nil {
+				return err
+			}
+			return show(a, &r, nil, func(p printer, r *result) {
+				p.line("%s holds the state of %s. It may hold credentials.", r.StateFile, strings.Join(r.Extensions, ", "))
+			})
+		}),
+	}
+	command.Flags().StringVar(&r.StateFile, "state", "", "the `file` to write; give the same one again after a failure")
+	_ = command.MarkFlagRequired("state")
+	return command
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
+)
+
+func printPlan(p printer, plan *gardenlet.Plan) {
+	p.line("%s", p.bold(fmt.Sprintf("Plan to %s seed %s", plan.Operation, plan.SeedName)))
+	printChecks(p, plan.Checks)
+	if plan.Empty {
+		p.line("\nNo changes.")
+		return
+	}
+	printChanges(p, plan)
+
+	p.line("")
+	if plan.Credentials != "" {
+		p.line("The gardenlet gets new credentials: %s.", plan.Credentials)
+	}
+	switch restart := plan.Restart; {
+	case restart != nil:
+		p.line("The gardenlet's pods %s: %s.", p.notable("restart"), strings.Join(restart.Reasons, "; "))
+		if count := restart.ShootOperations; count != nil {
+			p.line("That interrupts %s.", plural(*count, "Shoot operation"))
+		}
+	case plan.Operation == "reconcile":
+		p.line("No running pod restarts.")
+	default:
+		p.line("A namespace goes only if nothing foreign is in it.")
+	}
+}
+
+func printChecks(p printer, checks []gardenlet.CheckResult) {
+	passed, others := 0, ""
+	for _, check := range checks {
+		switch check.Outcome {
+		case "passed":
+			passed++
+		case "refused":
+			others += ", " + p.bad(check.Name+" refused")
+		default:
+			others += ", " + p.notable(check.Name+" "+check.Outcome)
+		}
+	}
+	p.line("Checks: %s%s", p.good(fmt.Sprintf("%d passed", passed)), others)
+}
+
+func printChanges(p printer, plan *gardenlet.Plan) {
+	if len(plan.Configuration) > 0 {
+		p.line("\n%s", p.bold("Configuration"))
+		printFields(p, "  ", plan.Configuration)
+	}
+	shown := len(plan.Configuration)
+	for _, cluster := range []struct{ name, title string }{{"seed", "Seed cluster"}, {"garden", "Garden"}} {
+		title := "\n" + p.bold(cluster.title) + "\n"
+		for _, change := range plan.Changes {
+			// Where nothing else tells of it, even an implied change is news.
+			if change.Cluster != cluster.name || change.Implied && !onlyImplied(plan) {
+				continue
+			}
+			p.line("%s  %s %s", title, sign(p, change.Action), path.Join(change.Kind, change.Namespace, change.Name))
+			printFields(p, "      ", change.Fields)
+			title, shown = "", shown+1
+		}
+	}
+	if shown == 0 {
+		p.line("\nOnly the job's inventory changes.")
+	}
+}
+
+func onlyImplied(plan *gardenlet.Plan) bool {
+	return !slices.ContainsFunc(plan.Changes, func(change gardenlet.Change) bool { return !change.Implied })
+}
+
+func sign(p printer, action string) string {
+	switch action {
+	case "create":
+		return p.good("+ create")
+	case "delete":
+		return p.bad("- delete")
+	default:
+		return p.notable("~ " + action)
+	}
+}
+
+func printFields(p printer, indent string, fields []gardenlet.FieldChange) {
+	const unset = "(unset)"
+	for _, field := range fields {
+		p.line("%s%s: %s -> %s", indent, field.Path, p.bad(cmp.Or(field.From, unset)), p.good(cmp.Or(field.To, unset)))
+	}
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/briandowns/spinner"
+	"github.com/mitchellh/go-wordwrap"
+	"github.com/sirupsen/logrus"
+	"golang.org/x/term"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+)
+
+const (
+	clearLine = "\r\x1b[K"
+	// brailleDots is a character set of the spinner library.
+	brailleDots = 14
+)
+
+// terminal shows the log live: the current step spins on the last line, with its time, and all else scrolls above it.
+type terminal struct {
+	printer
+
+	file *os.File
+
+	mutex   sync.Mutex
+	step    string
+	started time.Time
+	spinner *spinner.Spinner
+}
+
+func (t *terminal) Levels() []logrus.Level { return logrus.AllLevels }
+
+func (t *terminal) Fire(entry *logrus.Entry) error {
+	step, isStep := entry.Data[progress.StepField].(string)
+	_, ended := entry.Data[progress.TookField]
+	switch {
+	case ended:
+		t.settle(true)
+	case isStep:
+		t.begin(step)
+	case entry.Level <= logrus.WarnLevel:
+		t.scroll(t.notable("! ") + t.wrap(entry.Message))
+	default:
+		t.scroll(t.faint("  " + t.wrap(entry.Message)))
+	}
+	return nil
+}
+
+func (t *terminal) begin(step string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.step, t.started = step, time.Now()
+	t.spinner = spinner.New(spinner.CharSets[brailleDots], 100*time.Millisecond, spinner.WithWriterFile(t.file), spinner.WithHiddenCursor(false))
+	// The spinner redraws one line, so a long step's name is cut rather than wrapped.
+	name, started := []rune(step), t.started
+	t.spinner.PreUpdate = func(s *spinner.Spinner) {
+		s.Suffix = " " + string(name[:min(len(name), t.width()-12)]) + " " + time.Since(started).Round(time.Second).String()
+	}
+	t.spinner.Start()
+}
+
+// settle leaves the current step, if there is one, on the screen as done or failed. A nil terminal has none.
+func (t *terminal) settle(done bool) {
+	if t == nil {
+		return
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.spinner == nil {
+		return
+	}
+	t.spinner.Stop()
+	t.spinner = nil
+	mark := t.bad("✗")
+	if done {
+		mark = t.good("✓")
+	}
+	t.line("%s%s %s %s", clearLine, mark, t.wrap(t.step), t.faint(time.Since(t.started).Round(10*time.Millisecond).String()))
+}
+
+func (t *terminal) scroll(text string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.spinner != nil {
+		t.spinner.Lock()
+		defer t.spinner.Unlock()
+	}
+	t.line("%s%s", clearLine, text)
+}
+
+// wrap breaks text that follows a mark of two columns.
+func (t *terminal) wrap(text string) string {
+	return strings.ReplaceAll(wordwrap.WrapString(text, uint(t.width()-3)), "\n", "\n  ")
+}
+
+func (t *terminal) width() int {
+	if width, _, err := term.GetSize(int(t.file.Fd())); err == nil && width >= 20 {
+		return width
+	}
+	return 80
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+)
+
+// version is set by the linker in a release.
+var version string
+
+// buildVersion falls back on the module's version, which go install records.
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	type result struct {
+		Version  string `json:"version"`
+		Gardener string `json:"gardener"`
+		Go       string `json:"go"`
+		Platform string `json:"platform"`
+	}
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print this program's version, and that of its embedded gardenlet chart",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			r := &result{buildVersion(), config.GardenerVersion.Original(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+			return show(a, r, nil, func(p printer, r *result) {
+				p.line("landscaper-gardenlet %s (Gardener %s, %s, %s)", r.Version, r.Gardener, r.Go, r.Platform)
+			})
+		},
+	}
+}

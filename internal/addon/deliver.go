@@ -1,0 +1,148 @@
+package addon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
+)
+
+// lastingError is how long a controller may retry before its error counts as final.
+const lastingError = 30 * time.Second
+
+// Delivery is the work on one add-on that has changed or is not ready.
+type Delivery struct {
+	*Addon
+
+	// Change is nil if the add-on's own object stays as it is.
+	Change         *apply.Change
+	ContentChanges []*apply.Change
+	// restore is the state to bring to life, if any.
+	restore *savedExtension
+}
+
+// Deliveries are carried out in parallel.
+type Deliveries []*Delivery
+
+// Changes are all writes of these deliveries.
+func (deliveries Deliveries) Changes() []*apply.Change {
+	var changes []*apply.Change
+	for _, d := range deliveries {
+		changes = append(changes, d.ContentChanges...)
+		if d.Change != nil {
+			changes = append(changes, d.Change)
+		}
+	}
+	return changes
+}
+
+// Prepare sorts the add-ons that need work into those before the gardenlet and those after. The state may be nil.
+func Prepare(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot, addons []*Addon, state *State) (before, after Deliveries, err error) {
+	if err := state.fits(addons); err != nil {
+		return nil, nil, err
+	}
+	changes, err := applier.Compare(ctx, Manifests(addons...), s.Live)
+	if err != nil {
+		return nil, nil, err
+	}
+	changeOf := map[object.Ref]*apply.Change{}
+	for _, change := range changes {
+		changeOf[change.Ref] = change
+	}
+
+	for _, addon := range addons {
+		live := s.Live(addon.Manifest.Ref())
+		d := &Delivery{Addon: addon, Change: changeOf[addon.Manifest.Ref()]}
+		for _, secret := range addon.Content {
+			if change := changeOf[secret.Ref()]; change != nil {
+				d.ContentChanges = append(d.ContentChanges, change)
+			}
+		}
+		if err := d.planRestore(state, live); err != nil {
+			return nil, nil, err
+		}
+		switch {
+		case d.Change == nil && d.ContentChanges == nil && (applier.Bare || Missing(live) == ""):
+		case addon.Lifecycle.Reconcile == imports.BeforeGardenlet:
+			before = append(before, d)
+		default:
+			after = append(after, d)
+		}
+	}
+
+	if len(before) > 0 {
+		if _, err := applier.Clusters.Names(ctx, object.Seed.Ref(object.ExtensionKind, before[0].Manifest.GetNamespace(), ""), client.Limit(1)); cluster.IsAbsent(err) {
+			progress.From(ctx).Warn("The gardenlet installs the Extension kind, so on this new cluster BeforeGardenlet extensions come after it")
+			return nil, slices.Concat(before, after), nil
+		}
+	}
+	return before, after, nil
+}
+
+// Deliver applies the add-ons, and waits until each is ready.
+func (deliveries Deliveries) Deliver(ctx context.Context, applier apply.Applier) error {
+	all, ctx := errgroup.WithContext(ctx)
+	for _, d := range deliveries {
+		all.Go(func() error { return d.deliver(ctx, applier) })
+	}
+	return all.Wait()
+}
+
+func (d *Delivery) deliver(ctx context.Context, applier apply.Applier) error {
+	if err := applier.Write(ctx, d.ContentChanges...); err != nil {
+		return err
+	}
+	if err := d.write(ctx, applier); err != nil || applier.Bare {
+		return err
+	}
+	return d.await(ctx, applier.Clusters, judge)
+}
+
+func (d *Delivery) write(ctx context.Context, applier apply.Applier) error {
+	if d.restore != nil {
+		return d.restore.bringToLife(ctx, applier, d.Change)
+	}
+	if request := kinds[d.Manifest.Ref().GroupKind()].request; request != nil && d.Change != nil {
+		request(d.Change.Desired, applier.Clusters.Seed.Now())
+	}
+	return applier.Write(ctx, d.Change)
+}
+
+func (a *Addon) await(ctx context.Context, clusters cluster.Pair, judge func(*object.Object) verdict) error {
+	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
+	defer cancel()
+	w, ref, lastFine := await.New(clusters), a.Manifest.Ref(), time.Now()
+	mirror := await.Watch[unstructured.Unstructured](w, ref)
+	return w.Until(ctx, ref.String(), func() ([]string, error) {
+		if mirror.One() == nil {
+			return nil, fmt.Errorf("someone deleted %s while this run waited for it", ref)
+		}
+		v := judge(&object.Object{Unstructured: mirror.One(), Side: ref.Side})
+		if !v.failing {
+			lastFine = time.Now()
+		}
+		switch {
+		case v.missing == "":
+			return nil, nil
+		case v.hopeless:
+			return nil, failure.Unhealthy.New("%s is not ready: %s", ref, v.missing)
+		case time.Since(lastFine) >= lastingError:
+			return nil, failure.Unhealthy.New("%s has been failing for %s: %s", ref, lastingError, v.missing).
+				WithRemedy("Mend what its controller reports, and run again.")
+		}
+		return []string{v.missing}, nil
+	})
+}

@@ -1,0 +1,135 @@
+package addon
+
+import (
+	"context"
+	"fmt"
+
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
+	"github.com/gardener/gardener/pkg/extensions"
+	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+)
+
+var clusterKind = schema.GroupKind{Group: object.ExtensionKind.Group, Kind: extensionsv1alpha1.ClusterResource}
+
+func declaredResources(in *imports.Imports) []*Addon {
+	var addons []*Addon
+	for i, declared := range in.ManagedResources {
+		resource := &resourcesv1alpha1.ManagedResource{Spec: resourcesv1alpha1.ManagedResourceSpec{KeepObjects: &declared.KeepObjects}}
+		if *declared.Class != "" {
+			resource.Spec.Class = declared.Class
+		}
+		ref := object.Seed.Ref(object.ManagedResourceKind, declared.Namespace, declared.Name)
+		addons = append(addons, &Addon{
+			Manifest: object.New(ref, resourcesv1alpha1.SchemeGroupVersion.Version, resource),
+			Timeout:  declared.Timeout.Duration,
+			render: func(ctx context.Context, addon *Addon, clusters cluster.Pair) error {
+				objects, err := objectsOf(ctx, clusters, declared, in.Registry)
+				if err == nil {
+					err = addon.pack(objects)
+				}
+				if err != nil {
+					return fmt.Errorf("managedResources[%d] (%s): %w", i, declared.Name, err)
+				}
+				return nil
+			},
+		})
+	}
+	return addons
+}
+
+func objectsOf(ctx context.Context, clusters cluster.Pair, declared imports.ManagedResource, registry *imports.Registry) ([]*unstructured.Unstructured, error) {
+	version, namespace, err := receiverOf(ctx, clusters, declared)
+	if err != nil {
+		return nil, err
+	}
+	if declared.Chart != "" {
+		source, err := chart.Open(ctx, declared.Chart, registry)
+		if err != nil {
+			return nil, err
+		}
+		return source.Render(declared.Name, namespace, version, declared.Values)
+	}
+	objects := make([]*unstructured.Unstructured, len(declared.Manifests))
+	for i, manifest := range declared.Manifests {
+		objects[i] = &unstructured.Unstructured{}
+		raw, err := manifest.MarshalJSON()
+		if err != nil || objects[i].UnmarshalJSON(raw) != nil {
+			return nil, failure.Invalid.New("manifests[%d] is not a Kubernetes object", i)
+		}
+	}
+	return objects, nil
+}
+
+// receiverOf gives the Kubernetes version of the cluster that gets the objects, and a chart's namespace there.
+func receiverOf(ctx context.Context, clusters cluster.Pair, declared imports.ManagedResource) (version, namespace string, err error) {
+	if *declared.Class != "" {
+		if clusters.Seed != nil {
+			version = clusters.Seed.Version.GitVersion
+		}
+		return version, declared.Namespace, nil
+	}
+	// A Shoot has no namespace of its control plane's name.
+	if clusters.Seed == nil {
+		return "", metav1.NamespaceSystem, nil
+	}
+	hosted, err := cluster.Read[extensionsv1alpha1.Cluster](ctx, clusters, object.Seed.Ref(clusterKind, "", declared.Namespace))
+	if err != nil {
+		return "", "", err
+	}
+	var shoot *gardencorev1beta1.Shoot
+	if hosted != nil {
+		if shoot, err = extensions.ShootFromCluster(hosted); err != nil {
+			return "", "", err
+		}
+	}
+	if shoot == nil {
+		return "", "", failure.Invalid.New("it has no class, but the namespace %s is not the control plane of a Shoot", declared.Namespace).
+			WithRemedy("Name the namespace of a Shoot that this seed hosts, or leave out the class to deliver into the seed cluster.")
+	}
+	return "v" + shoot.Spec.Kubernetes.Version, metav1.NamespaceSystem, nil
+}
+
+// judgeResource relies on the Secrets being named by their content: new content is a new generation.
+func judgeResource(live *object.Object) verdict {
+	resource, err := object.As[resourcesv1alpha1.ManagedResource](live)
+	if err != nil {
+		return verdict{missing: err.Error(), hopeless: true}
+	}
+	if len(resource.Status.Conditions) == 0 {
+		return verdict{missing: fmt.Sprintf("no gardener-resource-manager has picked it up for class %q", live.Text("spec", "class"))}
+	}
+	// A failed apply leaves the observed generation behind, and its message names the object.
+	if applied := v1beta1helper.GetCondition(resource.Status.Conditions, resourcesv1alpha1.ResourcesApplied); applied != nil &&
+		applied.Status == gardencorev1beta1.ConditionFalse {
+		return verdict{missing: "its objects are not applied: " + applied.Message}
+	}
+	err = health.CheckManagedResource(resource)
+	if err == nil {
+		err = health.CheckManagedResourceProgressing(resource)
+	}
+	if err != nil {
+		return verdict{missing: err.Error()}
+	}
+	return verdict{}
+}
+
+// releaseResource honours a keepObjects that is newer than the last reconcile.
+func releaseResource(ctx context.Context, clusters cluster.Pair, live, manifest *object.Object) error {
+	if keep := manifest.Field("spec", "keepObjects"); keep == true && live.Field("spec", "keepObjects") != true {
+		_, err := clusters.Set(ctx, live.Ref(), keep, "spec", "keepObjects")
+		return err
+	}
+	return nil
+}

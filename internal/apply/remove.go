@@ -1,0 +1,106 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+)
+
+// remove deletes an object if it is still ours, and waits if something can hold it. Without a live object it reads one.
+func (a Applier) remove(ctx context.Context, change *Change) error {
+	live, kind := change.Live, change.Ref.GroupKind()
+	propagation := metav1.DeletePropagationBackground
+	if kind == object.DeploymentKind && !a.Bare {
+		propagation = metav1.DeletePropagationForeground
+	}
+
+	var deleted *object.Object
+	err := retry.RetryOnConflict(cluster.Conflicts, func() (err error) {
+		if live == nil {
+			if live, err = a.Clusters.Get(ctx, change.Ref); err != nil {
+				return err
+			}
+		}
+		if live == nil || !change.Unlabelled && !live.OwnedBy(a.SeedName) {
+			return nil
+		}
+		if kind == object.NamespaceKind && !live.Terminating() && !a.vacant(ctx, live) {
+			return nil
+		}
+		deleted, live = live, nil
+		return cluster.Failed("deleting", change.Ref, a.Clusters.Of(change.Ref.Side).Delete(ctx, deleted.Unstructured.DeepCopy(),
+			client.Preconditions{UID: new(deleted.GetUID())}, client.PropagationPolicy(propagation)))
+	})
+	if deleted == nil || err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if lingers(deleted) && (!a.Bare || kind != object.DeploymentKind) {
+		if err := await.Gone(ctx, a.Clusters, deleted); err != nil {
+			return err
+		}
+	}
+	progress.From(ctx).Infof("deleted %s", change.Ref)
+	return nil
+}
+
+// Awaited reports whether the change involves waiting for its object to be gone.
+func (c *Change) Awaited() bool {
+	return (c.Action == Delete || c.Action == Replace) && c.Live != nil && lingers(c.Live)
+}
+
+// lingers is true of an object that may outlast its deletion: it has a finalizer, or is of a kind that gets one.
+func lingers(live *object.Object) bool {
+	switch live.Ref().GroupKind() {
+	case object.NamespaceKind, object.DeploymentKind, object.ManagedResourceKind, object.ExtensionKind:
+		return true
+	}
+	return len(live.GetFinalizers()) > 0
+}
+
+// vacant reports whether a namespace holds nothing foreign. If it does, or if that cannot be known, it says so.
+func (a Applier) vacant(ctx context.Context, namespace *object.Object) bool {
+	log := progress.From(ctx)
+	contents, err := a.Clusters.Of(namespace.Side).Contents(ctx, namespace.GetName())
+	if err != nil {
+		log.Warnf("%s stays, because what is in it cannot be listed: %v", namespace.Ref(), err)
+		return false
+	}
+
+	var foreign []object.Ref
+	for _, item := range contents {
+		if item.Labels[object.OwnerLabel] != a.SeedName && item.DeletionTimestamp == nil && !byproduct(item) {
+			foreign = append(foreign, namespace.Side.Ref(item.GroupVersionKind().GroupKind(), item.Namespace, item.Name))
+		}
+	}
+	if len(foreign) > 0 {
+		log.Warnf("%s stays, because it holds objects that are not ours: %s", namespace.Ref(), object.Summary(foreign))
+		return false
+	}
+	if a.Bare && !slices.ContainsFunc(contents, byproduct) {
+		log.Infof("%s stays, because the cluster has no controller that would finish its deletion", namespace.Ref())
+		return false
+	}
+	return true
+}
+
+// byproduct is what Kubernetes itself puts into every namespace, or makes for the gardenlet's Deployment and Service.
+func byproduct(item metav1.PartialObjectMetadata) bool {
+	switch item.Kind {
+	case "ServiceAccount":
+		return item.Name == "default"
+	case "ConfigMap":
+		return item.Name == "kube-root-ca.crt"
+	case "Endpoints", "EndpointSlice", "ReplicaSet", "Pod":
+		return labels.SelectorFromSet(object.GardenletLabels).Matches(labels.Set(item.Labels))
+	}
+	return false
+}

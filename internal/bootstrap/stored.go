@@ -1,0 +1,134 @@
+package bootstrap
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"github.com/gardener/gardener/pkg/client/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
+)
+
+// previousKey holds the kubeconfig to go back to, until a pod has proven a new address.
+const previousKey = "previous-kubeconfig"
+
+// stored is the gardenlet's kubeconfig Secret.
+type stored struct {
+	ref                  object.Ref
+	secret               *object.Object
+	kubeconfig, previous []byte
+	// config is nil if the kubeconfig is unreadable, and certificate is nil if it has none that works.
+	config      *rest.Config
+	certificate *x509.Certificate
+}
+
+func readStored(ref object.Ref, secret *object.Object) stored {
+	s := stored{ref: ref, secret: secret, kubeconfig: dataOf(secret, kubernetes.KubeConfig)}
+	if previous := dataOf(secret, previousKey); len(previous) > 0 {
+		s.previous = previous
+	}
+	s.config, s.certificate = parse(s.kubeconfig)
+	return s
+}
+
+func parse(content []byte) (*rest.Config, *x509.Certificate) {
+	config, err := kubeconfig.Parse(content)
+	if err != nil {
+		return nil, nil
+	}
+	pair, err := tls.X509KeyPair(config.CertData, config.KeyData)
+	if err != nil {
+		return config, nil
+	}
+	return config, pair.Leaf
+}
+
+// ExpiryOf is when a kubeconfig's client certificate expires, or zero if it has none.
+func ExpiryOf(content []byte) time.Time {
+	if _, certificate := parse(content); certificate != nil {
+		return certificate.NotAfter
+	}
+	return time.Time{}
+}
+
+// Expiry is when the running gardenlet's certificate expires, or zero if that is unknown. The certificate outranks what
+// the Seed's status says of it.
+func Expiry(s *snapshot.Snapshot) time.Time {
+	if s.Running != nil && s.Running.GardenClientConnection.KubeconfigSecret != nil {
+		secret := s.Live(object.Seed.Secret(*s.Running.GardenClientConnection.KubeconfigSecret))
+		if expiry := ExpiryOf(dataOf(secret, kubernetes.KubeConfig)); !expiry.IsZero() {
+			return expiry
+		}
+	}
+	if s.Seed != nil && s.Seed.Status.ClientCertificateExpirationTimestamp != nil {
+		return s.Seed.Status.ClientCertificateExpirationTimestamp.Time
+	}
+	return time.Time{}
+}
+
+// causeOfDeath says why the kubeconfig cannot work, or nothing if it may. An address, if given, must be its server.
+func (s stored) causeOfDeath(ctx context.Context, snap *snapshot.Snapshot, address string) string {
+	switch {
+	case len(s.kubeconfig) == 0:
+		return "the gardenlet has no kubeconfig"
+	case s.certificate == nil:
+		return "the gardenlet's kubeconfig is unreadable"
+	case snap.Now.After(s.certificate.NotAfter):
+		return "the gardenlet's certificate expired at " + s.certificate.NotAfter.UTC().Format(time.RFC3339)
+	case address != "" && !sameServer(address, s.config.Host):
+		return fmt.Sprintf("the garden's address changes from %s to %s", s.config.Host, address)
+	}
+	if owner, isSeed := strings.CutPrefix(s.certificate.Subject.CommonName, v1beta1constants.SeedUserNamePrefix); isSeed && owner != snap.SeedName {
+		return "the gardenlet's certificate is that of seed " + owner
+	}
+	if snap.LeaseFresh() {
+		return ""
+	}
+	if rejection := try(ctx, s.config); rejection != "" {
+		return "the gardenlet's kubeconfig no longer works: " + rejection
+	}
+	return ""
+}
+
+// try says how the garden rejects a kubeconfig. Unreachable is not rejected: the gardenlet has another network than we.
+func try(ctx context.Context, config *rest.Config) string {
+	switch status, err := cluster.Probe(ctx, config); {
+	case status == http.StatusUnauthorized:
+		return config.Host + " rejects its certificate"
+	case cluster.IsUntrusted(err):
+		return fmt.Sprintf("it does not trust %s (%v)", config.Host, err)
+	case err != nil:
+		progress.From(ctx).Warnf("The gardenlet's kubeconfig cannot be tried from here: %v", err)
+	}
+	return ""
+}
+
+// fallback is the kubeconfig to go back to if the gardenlet cannot reach this server, if there is one worth it.
+func (s stored) fallback(server string) []byte {
+	last := s.kubeconfig
+	if s.previous != nil {
+		last = s.previous // The stored one is itself unproven.
+	}
+	if config, certificate := parse(last); certificate != nil && time.Now().Before(certificate.NotAfter) && !sameServer(config.Host, server) {
+		return last
+	}
+	return nil
+}
+
+func sameServer(a, b string) bool {
+	normal := func(address string) string {
+		return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(address), "https://"), "/"), ":443")
+	}
+	return normal(a) == normal(b)
+}
