@@ -90,6 +90,7 @@ func decode(value any) (*clientcmdapi.Config, error) {
 	if err := document.Invalid(subject, findings.Mismatched); err != nil {
 		return nil, err
 	}
+	clientcmdlatest.Scheme.Default(stored)
 	config := clientcmdapi.NewConfig()
 	if clientcmdlatest.Scheme.Convert(stored, config, nil) != nil {
 		return nil, failure.Invalid.New("the kubeconfig has two clusters, users, contexts or extensions of the same name")
