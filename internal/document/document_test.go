@@ -88,6 +88,7 @@ func TestRefusals(t *testing.T) {
 		"101 levels of JSON":    {nested(101), "limit of 100 levels"},
 		"101 levels of YAML":    {"a: " + nested(100), "limit of 100 levels"},
 		"20,000 levels":         {nested(20_000), "limit of 100 levels"},
+		"millions of levels":    {nested(4 << 20), "limit of 100 levels"},
 		"levels through alias":  {"a: &a " + nested(99) + "\nb: [*a]", "limit of 100 levels"},
 		"alias inside anchor":   {"a: &a [*a]", "the anchor that it is part of"},
 		"alias bomb":            {aliasBomb("a%[1]d: &a%[1]d [*a%[2]d, *a%[2]d]\n"), "aliases expand"},

@@ -27,6 +27,9 @@ func (g guess) MarshalJSON() ([]byte, error) { return json.Marshal(g.value) }
 func parseYAML(text []byte, limit int64) (any, error) {
 	// The parser holds every node at once, at some 200 bytes each. Without this, 16 MiB of "0," would take gigabytes.
 	if maxEntries := limit / entrySize; countEntries(text) > maxEntries {
+		if offset := pastMaxDepth(text); offset >= 0 {
+			return nil, tooDeep(lineAt(text, offset))
+		}
 		return nil, failure.Invalid.New("the file has more than the limit of %d YAML entries", maxEntries).
 			WithRemedy("Give it as JSON, which has no such limit.")
 	}
@@ -54,6 +57,23 @@ func countEntries(text []byte) (count int64) {
 		}
 	}
 	return count
+}
+
+// pastMaxDepth returns where more brackets are open than may be, or -1. It ignores quoting, so it serves only to choose
+// the better reason for a refusal.
+func pastMaxDepth(text []byte) int {
+	depth := 0
+	for i, char := range text {
+		switch char {
+		case '[', '{':
+			if depth++; depth > MaxDepth {
+				return i
+			}
+		case ']', '}':
+			depth--
+		}
+	}
+	return -1
 }
 
 // onlyDocument returns the root of the one document that is not empty, or nil.
