@@ -76,7 +76,8 @@ func (e *escrow) depositAt(path string, inCopy bool, value any) any {
 // word returns text if YAML reads it back as the same string wherever it stands, and else a token.
 func (e *escrow) word(text string) string {
 	var parsed any
-	if wordPattern.MatchString(text) && !tokenPattern.MatchString(text) && yaml.Unmarshal([]byte(text), &parsed) == nil && parsed == text {
+	if wordPattern.MatchString(text) && !tokenPattern.MatchString(text) &&
+		yaml.Unmarshal([]byte(text), &parsed) == nil && parsed == text {
 		return text
 	}
 	return e.token(text)

@@ -148,7 +148,9 @@ func (l *Landscaper) importAll(spec lsv1alpha1.InstallationSpec, outer scope) (V
 	return plain, inner, errors.Join(errs...)
 }
 
-func (l *Landscaper) runSubinstallations(blueprint *Blueprint, input Values, parent lsv1alpha1.InstallationSpec, inner scope) (Values, error) {
+func (l *Landscaper) runSubinstallations(
+	blueprint *Blueprint, input Values, parent lsv1alpha1.InstallationSpec, inner scope,
+) (Values, error) {
 	var rendered struct {
 		Subinstallations []*lsv1alpha1.InstallationTemplate `json:"subinstallations"`
 	}

@@ -122,7 +122,8 @@ func TestGardenAsATarget(t *testing.T) {
 	l.Targets["garden"].Spec = inline("inline")
 	must(l.Reconcile(Example(t, "fleet", gardenSecret, "    - {name: gardenCluster, target: garden}\n")))
 	got := (*runs)[1]
-	if config := string(got.Imports.GardenCluster.Spec.Configuration.RawMessage); got.Target.Name != "eu-1" || config != `{"kubeconfig":"inline"}` {
+	config := string(got.Imports.GardenCluster.Spec.Configuration.RawMessage)
+	if got.Target.Name != "eu-1" || config != `{"kubeconfig":"inline"}` {
 		t.Errorf("target %s, garden %s", got.Target.Name, config)
 	}
 }
@@ -193,7 +194,8 @@ func TestDescriptorsNameTheEmbeddedRelease(t *testing.T) {
 			t.Errorf("%v in %s", err, data)
 		}
 		image := must(descriptor.Gardenlet(bytes.NewReader(data)))
-		if !strings.HasSuffix(image.Ref, "/releases/gardener/gardenlet:"+release) || !strings.HasSuffix(image.Chart, "/charts/gardener/gardenlet:"+release) {
+		if !strings.HasSuffix(image.Ref, "/releases/gardener/gardenlet:"+release) ||
+			!strings.HasSuffix(image.Chart, "/charts/gardener/gardenlet:"+release) {
 			t.Errorf("got %+v from %s", image, data)
 		}
 	}

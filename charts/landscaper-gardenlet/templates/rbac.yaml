@@ -49,25 +49,16 @@ rules:
 - apiGroups: [extensions.gardener.cloud]
   resources: [extensions, extensions/status]
   verbs: *manage
-# Checks, waits and diagnoses.
+# Checks and waits read many kinds, and a delete lists every kind to be sure that a namespace holds nothing foreign.
+- apiGroups: ["*"]
+  resources: ["*"]
+  verbs: [list, watch]
 - apiGroups: [""]
-  resources: [nodes, pods, pods/log, events, persistentvolumeclaims]
-  verbs: &read [get, list, watch]
-- apiGroups: [apps]
-  resources: [replicasets, statefulsets, daemonsets]
-  verbs: *read
-- apiGroups: [apiextensions.k8s.io]
-  resources: [customresourcedefinitions]
-  verbs: *read
-- apiGroups: [extensions.gardener.cloud]
-  resources: [clusters]
-  verbs: *read
-- apiGroups: [operator.gardener.cloud]
-  resources: [gardens]
-  verbs: *read
-- apiGroups: [helm.toolkit.fluxcd.io]
-  resources: [helmreleases]
-  verbs: *read
+  resources: [nodes, pods, pods/log]
+  verbs: [get]
+- apiGroups: [apps, apiextensions.k8s.io, extensions.gardener.cloud, operator.gardener.cloud, helm.toolkit.fluxcd.io]
+  resources: [replicasets, customresourcedefinitions, clusters, gardens, helmreleases]
+  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

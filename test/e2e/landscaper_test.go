@@ -1,0 +1,149 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/landscaper/apis/crds"
+	"github.com/gardener/landscaper/apis/deployer/container"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/landscaper"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
+)
+
+// underLandscaper returns a Landscaper whose example Targets, eu-1 and so on, lead to these seeds, and whose deploy items run
+// the binary as the container deployer does. It keeps the last run of each seed.
+func underLandscaper(t *testing.T, seeds ...*seed) (*landscaper.Landscaper, map[*seed]result) {
+	l, byTarget, last := landscaper.New(t), map[string]*seed{}, map[*seed]result{}
+	l.Secrets["garden-kubeconfig"] = seeds[0].GardenAccess.Kubeconfig()
+	for i, s := range seeds {
+		target := fmt.Sprint("eu-", i+1)
+		byTarget[target], l.Secrets[target+"-kubeconfig"] = s, s.ClusterAccess.Kubeconfig()
+	}
+	l.Deploy = func(item landscaper.DeployItem) (landscaper.Values, error) {
+		s, files := byTarget[item.Target.Name], newPodFiles(t)
+		environment, err := item.LayOut(files.root, l.Component)
+		must(t, err)
+		j := s.bareCommand(item.Configuration.Args...)
+		j.exportsPath = filepath.Join(files.root, container.ExportsPath)
+		if last[s] = files.run(j, 1000, 3000, environment...); last[s].exit != 0 {
+			return nil, fmt.Errorf("exit %d: %s", last[s].exit, files.terminationMessage())
+		}
+		return last[s].exports, nil
+	}
+	return l, last
+}
+
+func TestLandscaperRunsOneSeed(t *testing.T) {
+	t.Parallel()
+	s := newSeed(t)
+	l, last := underLandscaper(t, s)
+	reconcile := func(field string) (landscaper.Values, error) {
+		return l.Reconcile(landscaper.Example(t, "seed", "{name: eu-1}", "{name: "+s.Name+"}", "# uninstall: eu-1", field))
+	}
+	wantState := func(field, want string) {
+		t.Helper()
+		if exports, err := reconcile(field); err != nil || exports["seed-eu-1-state"] != want {
+			t.Fatalf("got %v, %v; want the state %s", exports, err, want)
+		}
+	}
+
+	wantState("", "Ready")
+	image := s.deployment().Spec.Template.Spec.Containers[0].Image
+	if !strings.HasSuffix(image, "/releases/gardener/gardenlet:"+sandbox.GardenerVersion) {
+		t.Errorf("the image is %s, not the component's", image)
+	}
+	wantState("", "Ready")
+	last[s].wantNoWrites()
+
+	if _, err := reconcile("uninstall: another"); err == nil || !strings.Contains(err.Error(), "uninstall") {
+		t.Errorf("want a termination message about uninstall, got %v", err)
+	}
+	last[s].wantExit(2).wantNoWrites()
+
+	wantState("uninstall: "+s.Name, "Removed")
+	s.wantNothingLeft()
+	wantState("uninstall: "+s.Name, "Removed")
+}
+
+func TestLandscaperRunsAFleet(t *testing.T) {
+	t.Parallel()
+	first, second := newSeed(t), newSeed(t)
+	l, last := underLandscaper(t, first, second)
+	reconcile := func(field string) (sandbox.Document, error) {
+		return l.Reconcile(landscaper.Example(t, "fleet",
+			"{name: eu-1}", "{name: "+first.Name+"}", "{name: eu-2}", "{name: "+second.Name+"}", "# uninstall: eu-2", field))
+	}
+	wantStates := func(field, want string) {
+		t.Helper()
+		exports, err := reconcile(field)
+		must(t, err)
+		if got := fmt.Sprint(exports.Get("fleet-results.eu-1.state"), " ", exports.Get("fleet-results.eu-2.state")); got != want {
+			t.Fatalf("the states are %s, want %s", got, want)
+		}
+	}
+
+	wantStates("", "Ready Ready")
+	for s, level := range map[*seed]string{first: "debug", second: "info"} {
+		if got := mountedConfiguration(s).Get("logLevel"); got != level || *s.deployment().Spec.Replicas != 1 {
+			t.Errorf("got logLevel %s and %d replicas, want %s and the parent's 1", got, *s.deployment().Spec.Replicas, level)
+		}
+	}
+
+	if _, err := reconcile("uninstall: " + first.Name); err == nil {
+		t.Error("one seed's entry may uninstall another")
+	}
+	last[second].wantExit(2).wantNoWrites()
+
+	wantStates("uninstall: "+second.Name, "Ready Removed")
+	last[first].wantNoWrites()
+	second.wantNothingLeft()
+	get[gardencorev1beta1.Seed](t, first.Garden, first.Name)
+}
+
+func TestLandscapersCRDsAcceptTheExamples(t *testing.T) {
+	t.Parallel()
+	s := newSeed(t)
+	for _, definition := range crds.CRDs() {
+		if kind := definition.Spec.Names.Kind; kind == "Installation" || kind == "Target" {
+			manifest, err := yaml.Marshal(definition)
+			must(t, err)
+			must(t, s.Cluster.ApplyYAML(t.Context(), string(manifest)))
+		}
+	}
+	create := func(manifest string) error {
+		example := &unstructured.Unstructured{}
+		must(t, yaml.UnmarshalStrict([]byte(manifest), example))
+		example.SetNamespace("default")
+		return s.Cluster.Create(t.Context(), example, client.DryRunAll, client.FieldValidation("Strict"))
+	}
+
+	files, err := filepath.Glob("../../blueprint/examples/*.yaml")
+	must(t, err)
+	for _, command := range shellCommands(t, "landscaper.md") {
+		if file, ok := strings.CutPrefix(command, "kubectl apply -f "); ok {
+			files = append(files, "../../"+file)
+		}
+	}
+	if len(files) == 0 {
+		t.Fatal("there are no examples")
+	}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		must(t, err)
+		for manifest := range strings.SplitSeq(string(text), "\n---\n") {
+			must(t, sandbox.Eventually(t.Context(), func() error { return create(manifest) })) // The CRDs take a moment.
+			if err := create(strings.Replace(manifest, "\nspec:\n", "\nspec:\n  misspelt: true\n", 1)); !apierrors.IsBadRequest(err) {
+				t.Errorf("%s with an unknown field: %v", file, err)
+			}
+		}
+	}
+}
