@@ -6,9 +6,6 @@ DIST ?= dist
 release: ## Build archives and checksums into dist/; PLATFORMS=linux/amd64 chooses some
 	@hack/release.sh '$(VERSION)' '$(DIST)' $(PLATFORMS)
 
-# The tests with this tag link the program again.
-test-long: override TESTFLAGS += -tags=long
-
 check: check-workflows check-vet-long
 
 check-workflows:
