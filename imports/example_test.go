@@ -26,11 +26,11 @@ deploymentConfiguration: {vpa: true}
 }
 
 func ExampleImports_Validate() {
-	in := &imports.Imports{Shoot: &imports.Shoot{}, SkipChecks: []string{"in-use"}}
+	in := &imports.Imports{Shoot: &imports.Shoot{}, Bootstrap: "Token"}
 	in.Default()
 	fmt.Println(in.Validate())
 	// Output:
 	// invalid imports:
+	//   bootstrap: must be one of BootstrapToken, ServiceAccount, None
 	//   shoot.name: required
-	//   skipChecks[0]: in-use can be waived only for one run, with --skip-check in-use
 }

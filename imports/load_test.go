@@ -95,9 +95,6 @@ func TestFaults(t *testing.T) {
 			seed + "chartValues: {config: {}, env: [], imageVectorOverwrite: a, selfUpgrade: {}}",
 			[]string{"chartValues.config: clashes", "chartValues.env: clashes", "chartValues.imageVectorOverwrite: clashes"},
 		},
-		"checks": {
-			seed + "skipChecks: [owner, identity, netwroks]", []string{"skipChecks[1]: identity can be waived only", "skipChecks[2]: must be one of"},
-		},
 		"conditions": {seed + "requiredConditions: [Bootstrapped, '']", []string{"requiredConditions[0]: Seeds no longer", "requiredConditions[1]: required"}},
 		"image vectors": {
 			seed + "imageVectorOverwrite: 'images: [{name: a, repository: b, tag: 3.10}]'\nchartsImageVectorOverwrite: '[canary'\n" +

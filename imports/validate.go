@@ -17,16 +17,8 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
 )
 
-var (
-	waivableChecks = []string{
-		"owner", "paused", "version-skew", "upgrade-path", "chart-version", "networks", "admission", "credentials", "permissions", "shoot",
-	}
-	// A waiver of one of these must not linger in a file.
-	flagOnlyChecks = []string{"identity", "in-use", "gardenlet-alive"}
-)
-
 // Validate reports every fault that shows without a cluster, a parent's defaults or the gardenlet's version.
-// Call Default first. The two Targets are judged when they are used, since flags may replace them.
+// Call Default first. The two Targets, which flags may replace, and the names in skipChecks are judged by the job.
 func (in *Imports) Validate() error {
 	return document.Invalid(subject, in.faults())
 }
@@ -46,7 +38,6 @@ func (in *Imports) faults() field.ErrorList {
 	v.imageVectors(in)
 	v.addons(in)
 	v.requiredConditions(in)
-	v.skipChecks(in.SkipChecks)
 	return document.Followed(in.gaps(), v.faults)
 }
 
@@ -198,17 +189,6 @@ func (v *validator) requiredConditions(in *Imports) {
 		v.unique(path, seen, string(condition))
 		if condition == "Bootstrapped" {
 			v.fault(path, "Seeds no longer have the condition Bootstrapped, so the wait would never end")
-		}
-	}
-}
-
-func (v *validator) skipChecks(names []string) {
-	for i, name := range names {
-		path := field.NewPath("skipChecks").Index(i)
-		if slices.Contains(flagOnlyChecks, name) {
-			v.fault(path, "%s can be waived only for one run, with --skip-check %[1]s", name)
-		} else {
-			oneOf(v, path, name, waivableChecks...)
 		}
 	}
 }

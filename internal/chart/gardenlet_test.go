@@ -243,13 +243,9 @@ componentConfiguration:
 	}
 }
 
-func TestChartValuesMayNotClash(t *testing.T) {
-	_, err := embedded(t).Gardenlet(gardenlet("chartValues: {replicaCount: 1, config: {}, nodeToleration: {}, imageVectorOverwrite: x}"), "")
-	wantFailure(t, err, failure.Invalid,
-		"chartValues.replicaCount clashes with deploymentConfiguration.replicaCount",
-		"chartValues.config clashes with componentConfiguration",
-		"chartValues.nodeToleration clashes with componentConfiguration.nodeToleration",
-		"chartValues.imageVectorOverwrite clashes with imageVectorOverwrite")
+func TestNodeTolerationMayNotBeSetTwice(t *testing.T) {
+	_, err := embedded(t).Gardenlet(gardenlet("chartValues: {nodeToleration: {}}"), "")
+	wantFailure(t, err, failure.Invalid, "chartValues.nodeToleration clashes with componentConfiguration.nodeToleration")
 }
 
 func TestAnotherChartIsNoGardenlet(t *testing.T) {

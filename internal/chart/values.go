@@ -2,7 +2,6 @@ package chart
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -53,35 +52,27 @@ func (w *wishes) chartValues(image string) (tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	var clashes []error
-	set := func(key string, value any, field string) {
-		if _, taken := w.imports.ChartValues[key]; taken {
-			clashes = append(clashes, fmt.Errorf("chartValues.%s clashes with %s", key, field))
-		}
-		values[key] = value
-	}
-
-	deployment := w.deployment
+	// The imports have made sure that none of these is also in chartValues.
+	maps.Copy(values, w.deployment)
 	if image != "" {
-		deployment = utils.MergeMaps(deployment, tree{"image": tree{"ref": image}})
-	}
-	for _, key := range slices.Sorted(maps.Keys(deployment)) {
-		set(key, deployment[key], "deploymentConfiguration."+key)
+		values = utils.MergeMaps(values, tree{"image": tree{"ref": image}})
 	}
 	for _, overwrite := range w.overwrites() {
-		set(overwrite.value, overwrite.text, overwrite.value)
+		values[overwrite.value] = overwrite.text
 	}
 	configuration := utils.MergeMaps(runtime.DeepCopyJSON(w.configuration), w.kubeconfigs)
 	if garden := subtree(configuration, "gardenClientConnection"); garden["bootstrapKubeconfig"] != nil {
 		garden["bootstrapKubeconfig"] = tree{"secretRef": garden["bootstrapKubeconfig"]}
 	}
-	set("config", configuration, "componentConfiguration")
-	if toleration, ok := configuration["nodeToleration"]; ok {
-		set("nodeToleration", toleration, "componentConfiguration.nodeToleration")
-	}
+	values["config"] = configuration
 
-	if len(clashes) > 0 {
-		return nil, failure.Invalid.New("%w", errors.Join(clashes...)).WithRemedy("Move each value to the field that it clashes with.")
+	// This one may come from a parent, so only now is a clash known.
+	if toleration, ok := configuration["nodeToleration"]; ok {
+		if values["nodeToleration"] != nil {
+			return nil, failure.Invalid.New("chartValues.nodeToleration clashes with componentConfiguration.nodeToleration").
+				WithRemedy("Keep the latter.")
+		}
+		values["nodeToleration"] = toleration
 	}
 	return values, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,8 @@ import (
 // entrySize is what an entry counts for against the size limit, beside its text: about the shortest real line.
 const entrySize = 16
 
+var anchor = regexp.MustCompile(`&[\w-]+\s`)
+
 // guess is an unquoted scalar that Kubernetes and Helm read as a number or a boolean, but that does not survive being
 // turned back into text: 1.30, 0123, no. Only Conform knows whether that matters.
 type guess struct{ value any }
@@ -26,7 +29,11 @@ func (g guess) MarshalJSON() ([]byte, error) { return json.Marshal(g.value) }
 
 func parseYAML(text []byte, limit int64) (any, error) {
 	// The parser holds every node at once, at some 200 bytes each. Without this, 16 MiB of "0," would take gigabytes.
-	if maxEntries := limit / entrySize; countEntries(text) > maxEntries {
+	maxEntries := limit / entrySize
+	if anchor.Match(text) {
+		maxEntries /= 3 // An alias bomb shows only after parsing, and must be refused in little time and memory.
+	}
+	if countEntries(text) > maxEntries {
 		if offset := pastMaxDepth(text); offset >= 0 {
 			return nil, tooDeep(lineAt(text, offset))
 		}

@@ -116,26 +116,6 @@ func (j *Job) resolveImage(in *imports.Imports) (descriptor.Image, error) {
 	return config.Image(in, &named)
 }
 
-// hideCredentials tells the log what to remove from the words of others that it quotes.
-func (j *Job) hideCredentials(in *imports.Imports) {
-	for _, value := range in.SeedBackupCredentials {
-		j.log.Hide(string(value))
-	}
-	if in.Registry != nil {
-		j.log.Hide(in.Registry.Password)
-	}
-	if gardenlet, err := kubeconfig.Parse([]byte(in.GardenletKubeconfig)); err == nil {
-		j.log.Hide(string(gardenlet.KeyData), gardenlet.BearerToken)
-	}
-	if in.DeploymentConfiguration != nil {
-		for _, variable := range in.DeploymentConfiguration.Env {
-			if progress.NamesSecret(variable.Name) {
-				j.log.Hide(variable.Value)
-			}
-		}
-	}
-}
-
 // ExitCode classifies an error of this package as the command line does: 1 unexpected, 2 invalid input, 3 refused by a
 // check, 4 a cluster is unreachable, 5 not healthy or not gone in time. After 2 and 3 nothing was written. No error is 0.
 func ExitCode(err error) int {
