@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gardener/landscaper/apis/deployer/container"
@@ -82,7 +83,8 @@ Exit codes: 0 done, 1 unexpected error, 2 invalid input, 3 refused by a check,
 4 a cluster is unreachable, 5 not healthy or not gone in time, 6 plan
 --exit-code found changes. After 2 and 3, nothing was written.`,
 		Example: `  landscaper-gardenlet init > imports.yaml
-  landscaper-gardenlet plan -f imports.yaml --garden-kubeconfig garden.yaml --seed-kubeconfig seed.yaml
+  landscaper-gardenlet plan -f imports.yaml \
+    --garden-kubeconfig garden.yaml --seed-kubeconfig seed.yaml
   OPERATION=RECONCILE IMPORTS_PATH=imports.yaml landscaper-gardenlet`,
 		Version:           buildVersion(),
 		SilenceErrors:     true,
@@ -95,12 +97,21 @@ Exit codes: 0 done, 1 unexpected error, 2 invalid input, 3 refused by a check,
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.addFlags(root)
-	root.AddCommand(
-		a.reconcileCommand(), a.deleteCommand(), a.rebootstrapCommand(), a.migrateCommand(),
-		a.planCommand(), a.statusCommand(), a.checkCommand(),
-		a.initCommand(), a.validateCommand(), a.renderCommand(), a.versionCommand(),
-	)
+	addGroup(root, "Prepare the input:", a.initCommand(), a.validateCommand(), a.renderCommand())
+	addGroup(root, "Look, and write nothing:", a.checkCommand(), a.planCommand(), a.statusCommand())
+	addGroup(root, "Change the seed:", a.reconcileCommand(), a.deleteCommand(), a.rebootstrapCommand(), a.migrateCommand())
+	root.AddCommand(a.versionCommand())
+	root.InitDefaultCompletionCmd()
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", fmt.Sprintf(".FlagUsagesWrapped %d ", usualWidth)))
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 var choices = map[string][]string{
@@ -137,7 +148,7 @@ func (a *app) addFlags(root *cobra.Command) {
 func (a *app) start(command *cobra.Command) error {
 	f := a.flags
 	level, err := logrus.ParseLevel(f.logLevel)
-	if err != nil {
+	if err != nil || level < logrus.ErrorLevel {
 		return fmt.Errorf("--log-level is %q, and must be one of %q", f.logLevel, choices["log-level"])
 	}
 	for flag, value := range map[string]string{"output": f.output, "log-format": f.logFormat} {
@@ -152,6 +163,8 @@ func (a *app) start(command *cobra.Command) error {
 		return errors.New("--garden-context needs --garden-kubeconfig")
 	case f.seedContext != "" && f.seedKubeconfig == "":
 		return errors.New("--seed-context needs --seed-kubeconfig")
+	case f.imports == "-" && f.descriptor == "-":
+		return errors.New("only one of --imports and --component-descriptor can be standard input")
 	case command.Flags().Changed("timeout") && f.timeout <= 0:
 		return errors.New("--timeout must be longer than zero")
 	}

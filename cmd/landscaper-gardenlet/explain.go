@@ -28,9 +28,9 @@ func (a *app) explain(f failure.Error) {
 		if f.Detail != "" {
 			p.line("%s", f.Detail)
 		}
-		p.line("%s %s", p.bad("Error:"), f.Error())
+		p.labelled(p.bad, "Error:", f.Error())
 		if f.Remedy != "" {
-			p.line("%s %s", p.bold("Remedy:"), f.Remedy)
+			p.labelled(p.bold, "Remedy:", f.Remedy)
 		}
 	}
 

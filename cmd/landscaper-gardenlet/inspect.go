@@ -36,7 +36,7 @@ hidden. Writes nothing, and works with read-only credentials.`,
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show the gardenlet's version, rollout and certificate, and the Seed's health",
+		Short: "Show the gardenlet's rollout and the Seed's health",
 		Long: `Shows the gardenlet's version, rollout and certificate, and the Seed's health.
 With imports, it shows drift and add-ons too. Exits with 5 if not healthy.`,
 		Args: cobra.NoArgs,
@@ -53,7 +53,7 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 	return &cobra.Command{
 		Use:   "check",
-		Short: "Show whether each cluster is reachable, which it is, and who we are there",
+		Short: "Show whether each cluster is reachable, and who we are there",
 		Args:  cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			connections, err := job.Check(ctx)

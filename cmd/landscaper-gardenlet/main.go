@@ -12,6 +12,8 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
+//go:generate go test . -run TestCommandReference -update
+
 func main() {
 	// The libraries' own logs would repeat ours, and know nothing of our credentials.
 	klog.SetLogger(logr.Discard())

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -27,7 +28,10 @@ values of a Helm install, and leaves their credentials out.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			content, err := a.scaffold(command.Context(), helmValues)
 			if err == nil && a.flags.output == "json" {
-				content, err = yaml.YAMLToJSON(content)
+				var file json.RawMessage
+				if file, err = yaml.YAMLToJSON(content); err == nil {
+					return show(a, &file, nil, nil)
+				}
 			}
 			if err == nil {
 				_, err = a.stdout.Write(content)

@@ -29,8 +29,10 @@ func (a *app) reconcileCommand() *cobra.Command {
 	var stateFile string
 	command := &cobra.Command{
 		Use:   "reconcile",
-		Short: "Install, upgrade or repair the seed, and wait until it is healthy",
-		Args:  cobra.NoArgs,
+		Short: "Install, upgrade or repair the seed, and wait for its health",
+		Long: `Installs, upgrades or repairs the seed, and waits until a pod of this rollout
+has reported it healthy. With nothing to change, it writes nothing.`,
+		Args: cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			if stateFile == "" {
 				return a.export(ctx, job.Reconcile)
@@ -64,7 +66,7 @@ the gardenlet deletes its backup bucket. Shows what goes, and asks.`,
 }
 
 func (a *app) confirmDelete(ctx context.Context, job *gardenlet.Job) error {
-	if !isTerminal(a.stdin) || a.flags.imports == "-" {
+	if !isTerminal(a.stdin) || !isTerminal(a.stderr) || a.flags.imports == "-" || a.flags.descriptor == "-" {
 		return failure.Invalid.New("delete asks before it acts, and there is no terminal to ask on").
 			WithRemedy("See what goes with `plan --delete`, and then add --yes.")
 	}
@@ -95,7 +97,7 @@ func (a *app) rebootstrapCommand() *cobra.Command {
 	var address string
 	command := &cobra.Command{
 		Use:   "rebootstrap",
-		Short: "Give a running gardenlet a new certificate, whoever deployed it",
+		Short: "Give a running gardenlet a new certificate",
 		Long: `Gives a running gardenlet a new certificate, whoever deployed it, restarts it,
 and waits until the Seed is healthy. Changes nothing else, and needs no imports.`,
 		Args: cobra.NoArgs,
@@ -116,7 +118,8 @@ func (a *app) migrateCommand() *cobra.Command {
 	var r result
 	command := &cobra.Command{
 		Use:   "migrate --state FILE",
-		Short: "Move the extensions' state into a file, for reconcile --restore elsewhere",
+		Short: "Move the extensions' state into a file",
+		Long:  "Moves the extensions' state into a file, for reconcile --restore elsewhere.",
 		Args:  cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) (err error) {
 			if r.Extensions, err = job.Migrate(ctx, r.StateFile); err != nil {

@@ -7,11 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
+	"strings"
 
 	"github.com/fatih/color"
+	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
 )
+
+const usualWidth, narrowestWidth = 80, 30
 
 // show writes a result, if there is one, in the chosen format. It passes on the error that came with the result.
 func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
@@ -30,7 +35,9 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 		content, printErr = yaml.Marshal(result)
 	default:
 		var text bytes.Buffer
-		asText(printer{Writer: &text, coloured: wantsColour(a.stdout)}, result)
+		p := newPrinter(a.stdout)
+		p.Writer = &text
+		asText(p, result)
 		content = text.Bytes()
 	}
 	if printErr == nil {
@@ -44,20 +51,51 @@ type printer struct {
 	io.Writer
 
 	coloured bool
+	// width is the terminal's, or 0 where there is none and lines stay whole.
+	width int
 }
 
-func newPrinter(w io.Writer) printer { return printer{Writer: w, coloured: wantsColour(w)} }
+func newPrinter(w io.Writer) printer {
+	if !isTerminal(w) {
+		return printer{Writer: w}
+	}
+	width, _, err := term.GetSize(int(w.(*os.File).Fd()))
+	if err != nil || width < narrowestWidth {
+		width = usualWidth
+	}
+	return printer{Writer: w, width: width, coloured: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func wantsColour(w io.Writer) bool {
-	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+func (p printer) line(format string, args ...any) { _, _ = fmt.Fprintf(p, format+"\n", args...) }
+
+// indentation is what begins a line of a list.
+var indentation = regexp.MustCompile(`^ *(- )?`)
+
+// wrap puts a lead before text. On a terminal it breaks long lines between words, and indents the rest of each.
+func (p printer) wrap(lead, text string) string {
+	if p.width == 0 {
+		return lead + text
+	}
+	var lines []string
+	for line := range strings.SplitSeq(text, "\n") {
+		own := indentation.FindString(line)
+		indent := min(len(lead+own), p.width/2)
+		wrapped := wordwrap.WrapString(line[len(own):], uint(p.width-indent-1))
+		lines = append(lines, lead+own+strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", indent)))
+		lead = strings.Repeat(" ", min(len(lead), 2))
+	}
+	return strings.Join(lines, "\n")
 }
 
-func (p printer) line(format string, args ...any) { _, _ = fmt.Fprintf(p, format+"\n", args...) }
+// labelled prints text after a label in its own colour.
+func (p printer) labelled(paint func(string) string, label, text string) {
+	p.line("%s%s", paint(label), strings.TrimPrefix(p.wrap(label+" ", text), label))
+}
 
 func (p printer) paint(attribute color.Attribute, text string) string {
 	if !p.coloured {

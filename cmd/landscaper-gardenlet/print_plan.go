@@ -56,26 +56,22 @@ func printChanges(p printer, plan *gardenlet.Plan) {
 		p.line("\n%s", p.bold("Configuration"))
 		printFields(p, "  ", plan.Configuration)
 	}
-	shown := len(plan.Configuration)
+	// Where nothing else tells of it, even an implied change is news.
+	told := len(plan.Configuration) > 0 || slices.ContainsFunc(plan.Changes, func(change gardenlet.Change) bool { return !change.Implied })
 	for _, cluster := range []struct{ name, title string }{{"seed", "Seed cluster"}, {"garden", "Garden"}} {
 		title := "\n" + p.bold(cluster.title) + "\n"
 		for _, change := range plan.Changes {
-			// Where nothing else tells of it, even an implied change is news.
-			if change.Cluster != cluster.name || change.Implied && !onlyImplied(plan) {
+			if change.Cluster != cluster.name || change.Implied && told {
 				continue
 			}
 			p.line("%s  %s %s", title, sign(p, change.Action), path.Join(change.Kind, change.Namespace, change.Name))
 			printFields(p, "      ", change.Fields)
-			title, shown = "", shown+1
+			title = ""
 		}
 	}
-	if shown == 0 {
+	if len(plan.Configuration)+len(plan.Changes) == 0 {
 		p.line("\nOnly the job's inventory changes.")
 	}
-}
-
-func onlyImplied(plan *gardenlet.Plan) bool {
-	return !slices.ContainsFunc(plan.Changes, func(change gardenlet.Change) bool { return !change.Implied })
 }
 
 func sign(p printer, action string) string {

@@ -1,15 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/briandowns/spinner"
-	"github.com/mitchellh/go-wordwrap"
 	"github.com/sirupsen/logrus"
-	"golang.org/x/term"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
 )
@@ -30,6 +29,8 @@ type terminal struct {
 	step    string
 	started time.Time
 	spinner *spinner.Spinner
+	// awaited is the heading that the last lines stand under, if any.
+	awaited string
 }
 
 func (t *terminal) Levels() []logrus.Level { return logrus.AllLevels }
@@ -37,15 +38,18 @@ func (t *terminal) Levels() []logrus.Level { return logrus.AllLevels }
 func (t *terminal) Fire(entry *logrus.Entry) error {
 	step, isStep := entry.Data[progress.StepField].(string)
 	_, ended := entry.Data[progress.TookField]
+	awaited, isWait := entry.Data[progress.AwaitedField].(string)
 	switch {
 	case ended:
 		t.settle(true)
 	case isStep:
 		t.begin(step)
+	case isWait:
+		t.scroll(awaited, t.faint(t.wrap("  - ", fmt.Sprint(entry.Data[progress.MissingField]))))
 	case entry.Level <= logrus.WarnLevel:
-		t.scroll(t.notable("! ") + t.wrap(entry.Message))
+		t.scroll("", t.notable(t.wrap("! ", entry.Message)))
 	default:
-		t.scroll(t.faint("  " + t.wrap(entry.Message)))
+		t.scroll("", t.faint(t.wrap("  ", entry.Message)))
 	}
 	return nil
 }
@@ -58,7 +62,7 @@ func (t *terminal) begin(step string) {
 	// The spinner redraws one line, so a long step's name is cut rather than wrapped.
 	name, started := []rune(step), t.started
 	t.spinner.PreUpdate = func(s *spinner.Spinner) {
-		s.Suffix = " " + string(name[:min(len(name), t.width()-12)]) + " " + time.Since(started).Round(time.Second).String()
+		s.Suffix = " " + string(name[:min(len(name), t.width-12)]) + " " + time.Since(started).Round(time.Second).String()
 	}
 	t.spinner.Start()
 }
@@ -74,32 +78,26 @@ func (t *terminal) settle(done bool) {
 		return
 	}
 	t.spinner.Stop()
-	t.spinner = nil
+	t.spinner, t.awaited = nil, ""
 	mark := t.bad("✗")
 	if done {
 		mark = t.good("✓")
 	}
-	t.line("%s%s %s %s", clearLine, mark, t.wrap(t.step), t.faint(time.Since(t.started).Round(10*time.Millisecond).String()))
+	took := fmt.Sprintf("%.1fs", time.Since(t.started).Seconds())
+	step := strings.TrimSuffix(t.wrap("  ", t.step+" "+took)[1:], took)
+	t.line("%s%s%s%s", clearLine, mark, step, t.faint(took))
 }
 
-func (t *terminal) scroll(text string) {
+func (t *terminal) scroll(awaited, text string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.spinner != nil {
 		t.spinner.Lock()
 		defer t.spinner.Unlock()
 	}
-	t.line("%s%s", clearLine, text)
-}
-
-// wrap breaks text that follows a mark of two columns.
-func (t *terminal) wrap(text string) string {
-	return strings.ReplaceAll(wordwrap.WrapString(text, uint(t.width()-3)), "\n", "\n  ")
-}
-
-func (t *terminal) width() int {
-	if width, _, err := term.GetSize(int(t.file.Fd())); err == nil && width >= 20 {
-		return width
+	if awaited != "" && awaited != t.awaited {
+		t.line("%s%s", clearLine, t.faint(t.wrap("  ", "Waiting for "+awaited)))
 	}
-	return 80
+	t.awaited = awaited
+	t.line("%s%s", clearLine, text)
 }

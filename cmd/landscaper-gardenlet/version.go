@@ -32,7 +32,7 @@ func (a *app) versionCommand() *cobra.Command {
 	}
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print this program's version, and that of its embedded gardenlet chart",
+		Short: "Print the versions of this program and its gardenlet chart",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			r := &result{buildVersion(), config.GardenerVersion.Original(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -54,7 +55,7 @@ func (w *Waiter) Until(ctx context.Context, what string, condition Condition) er
 		log               = progress.From(ctx)
 		ticker            = time.NewTicker(tick)
 		started, lastSaid = time.Now(), time.Now()
-		state             string
+		said              []string
 	)
 	defer ticker.Stop()
 	for {
@@ -62,13 +63,15 @@ func (w *Waiter) Until(ctx context.Context, what string, condition Condition) er
 		if done {
 			return err
 		}
-		waited := time.Since(started).Round(time.Second)
-		if now := strings.Join(missing, "; "); now != "" && now != state {
-			state, lastSaid = now, time.Now()
-			log.Infof("Waiting for %s: %s", what, state)
-		} else if time.Since(lastSaid) >= signOfLife {
+		for _, item := range missing {
+			if !slices.Contains(said, item) {
+				lastSaid = time.Now()
+				log.Waiting(what, item)
+			}
+		}
+		if said = missing; time.Since(lastSaid) >= signOfLife {
 			lastSaid = time.Now()
-			log.Infof("Still waiting for %s after %s", what, waited)
+			log.Infof("Still waiting for %s after %s", what, time.Since(started).Round(time.Second))
 		}
 
 		select {

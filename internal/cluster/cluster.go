@@ -144,6 +144,11 @@ func Probe(ctx context.Context, config *rest.Config) (int, error) {
 // warnings passes an API server's warnings on to the user.
 type warnings struct{ side object.Side }
 
+// unwarnedKey marks a context whose requests' warnings are dropped.
+type unwarnedKey struct{}
+
 func (w warnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
-	progress.From(ctx).Warnf("The %s cluster warns: %s", w.side, text)
+	if ctx.Value(unwarnedKey{}) == nil {
+		progress.From(ctx).Warnf("The %s cluster warns: %s", w.side, text)
+	}
 }

@@ -32,6 +32,7 @@ func (c *Cluster) Logs(ctx context.Context, pod *corev1.Pod, container string, l
 
 // Contents lists the metadata of everything in a namespace but its Events.
 func (c *Cluster) Contents(ctx context.Context, namespace string) ([]metav1.PartialObjectMetadata, error) {
+	ctx = context.WithValue(ctx, unwarnedKey{}, true) // Some kinds are deprecated, which is none of the user's doing.
 	server, err := discovery.NewDiscoveryClientForConfigAndClient(c.Config, c.httpClient)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
 )
@@ -83,18 +84,21 @@ func child(path, key string) string {
 	}
 }
 
+// show leaves out the quotes around text, unless it could then be taken for something else.
 func show(value any) string {
 	if value == nil {
 		return ""
 	}
-	if text, ok := value.(string); ok && (plainText.MatchString(text) || text == progress.Hidden) {
+	if text, ok := value.(string); ok && (plainText.MatchString(text) && !json.Valid([]byte(text)) || text == progress.Hidden) {
 		return text
 	}
-	encoded, err := json.Marshal(value)
-	if err != nil {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
 		return fmt.Sprint(value)
 	}
-	return string(encoded)
+	return strings.TrimSpace(encoded.String())
 }
 
 // Contains reports whether live has everything that desired sets. A server drops zero values, so their absence counts.

@@ -193,6 +193,8 @@ func (l *Lock) startRenewal(ctx context.Context) {
 			if held, ok := errors.AsType[heldError](err); ok {
 				cancel(failure.Unexpected.New("another run took the lock: %w", held).WithRemedy("Let that run finish, and run again."))
 			} else if err != nil && ctx.Err() == nil {
+				l.safeUntil.Store(new(time.Time))
+				progress.From(ctx).Debugf("Renewing the lock: %v", err)
 				progress.From(ctx).Warn("Renewing the lock fails; nothing is written until it works again")
 			}
 			return false, nil

@@ -59,7 +59,9 @@ func (p *Reconcile) Story() Story {
 		}
 		switch {
 		case change == p.Deployment && change.Live != nil:
-			entry.Fields = story.tellRestart(p, entry.Fields)
+			if entry.Fields = story.tellRestart(p, entry.Fields); len(entry.Fields) == 0 && change.Action == apply.Update {
+				implied = append(implied, change.Ref)
+			}
 		case change.Ref.GroupKind() == object.ManagedResourceKind && change.Desired != nil:
 			entry.Fields = slices.DeleteFunc(entry.Fields, func(field diff.Field) bool { return strings.HasPrefix(field.Path, "spec.secretRefs") })
 			entry.Fields = append(entry.Fields, p.contentChanges(change)...)

@@ -17,6 +17,9 @@ const (
 	StepField = "step"
 	// TookField is on the entry that ends a step.
 	TookField = "took"
+	// AwaitedField is on an entry that tells news of a wait, and holds what the wait is for. MissingField holds the news.
+	AwaitedField = "awaited"
+	MissingField = "missing"
 )
 
 // Reporter writes a run's log.
@@ -60,6 +63,12 @@ func (r *Reporter) Debugf(format string, args ...any) {
 // Infof reports what happens.
 func (r *Reporter) Infof(format string, args ...any) {
 	r.log.Info(r.Redact(fmt.Sprintf(format, args...)))
+}
+
+// Waiting reports one thing that a wait has found missing.
+func (r *Reporter) Waiting(what, missing string) {
+	missing = r.Redact(missing)
+	r.log.WithFields(logrus.Fields{AwaitedField: what, MissingField: missing}).Infof("Waiting for %s: %s", what, missing)
 }
 
 // Warn gives each warning once, however often a run plans.

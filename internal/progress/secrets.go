@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"regexp"
@@ -15,7 +16,10 @@ const Hidden = "(hidden)"
 // shortestSecret keeps values such as "true" or a region from being hidden wherever they occur.
 const shortestSecret = 8
 
-var urlPassword = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s]+@`)
+var (
+	urlPassword = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s]+@`)
+	base64Run   = regexp.MustCompile(`[A-Za-z0-9+/]{16,}={0,2}`)
+)
 
 // Secrets is the last line of defence. The job never prints a credential itself, but it quotes pods, controllers and
 // API servers, which might.
@@ -48,10 +52,27 @@ func (s *Secrets) Hide(values ...string) {
 func (s *Secrets) Redact(text string) string {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
+	text = base64Run.ReplaceAllStringFunc(text, func(run string) string {
+		if s.encodedIn(run) {
+			return Hidden
+		}
+		return run
+	})
 	for _, value := range s.values {
 		text = strings.ReplaceAll(text, value, Hidden)
 	}
 	return HidePasswords(text)
+}
+
+// encodedIn finds a value inside longer base64, such as a whole kubeconfig's. That may begin anywhere in the run.
+func (s *Secrets) encodedIn(run string) bool {
+	for offset := range 4 {
+		decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(run[offset:], "=")) // What precedes a fault is decoded.
+		if slices.ContainsFunc(s.values, func(value string) bool { return bytes.Contains(decoded, []byte(value)) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // HidePasswords removes the passwords in URLs from text.

@@ -38,7 +38,8 @@ type Change struct {
 	Namespace string        `json:"namespace,omitempty"`
 	Name      string        `json:"name"`
 	Fields    []FieldChange `json:"fields,omitempty"`
-	// Implied marks a change that only carries another: a ConfigMap or Secret that is named by its content.
+	// Implied marks a change that only carries another: a ConfigMap or Secret that is named by its content, or the
+	// Deployment when nothing changes in it but what restarts the pods.
 	Implied bool `json:"implied,omitempty"`
 }
 
@@ -78,7 +79,7 @@ func (j *Job) Plan(ctx context.Context) (*Plan, error) {
 		if err := r.open(ctx); err != nil {
 			return nil, err
 		}
-		p, err := r.planReconcile(ctx)
+		p, err := preview(ctx, r, r.planReconcile)
 		if p == nil {
 			return nil, err
 		}
@@ -100,12 +101,21 @@ func (j *Job) PlanDelete(ctx context.Context) (*Plan, error) {
 		if err := r.open(ctx); err != nil {
 			return nil, err
 		}
-		p, err := r.planDelete(ctx)
+		p, err := preview(ctx, r, r.planDelete)
 		if p == nil {
 			return nil, err
 		}
 		return r.describeDelete(p), err
 	})
+}
+
+// preview makes a plan, as a step. A plan that a check refuses comes with the error.
+func preview[P intent](ctx context.Context, r *run, makePlan func(context.Context) (P, error)) (p P, err error) {
+	err = r.steps(ctx, look("Planning and checking", true, func(ctx context.Context) (err error) {
+		p, err = makePlan(ctx)
+		return err
+	}))
+	return p, err
 }
 
 // shootOperations counts page by page, since a seed's Shoots are many and large.
