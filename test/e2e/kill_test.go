@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// killable is an operation to kill halfway.
+type killable struct {
+	name string
+	// leastWrites is how many writes it is sure to make.
+	leastWrites int
+	setScene    func(*seed)
+	job         func(*seed) *job
+}
+
+var killables = []killable{
+	{"install", 15, func(*seed) {}, func(s *seed) *job { return s.operation("RECONCILE") }},
+	{"upgrade", 5, installOlderGardenlet, func(s *seed) *job { return s.operation("RECONCILE") }},
+	{"rebootstrap", 5, func(s *seed) { s.install() }, func(s *seed) *job {
+		return s.bareCommand(append(s.kubeconfigFlags(), "rebootstrap")...)
+	}},
+	{"delete", 15, func(s *seed) { s.install() }, func(s *seed) *job { return s.operation("DELETE") }},
+}
+
+// installOlderGardenlet leaves the inputs so that the next run changes the image, the configuration and the backup credentials.
+func installOlderGardenlet(s *seed) {
+	current := s.descriptor
+	s.useVersion("v1.155.1")
+	s.install()
+	s.descriptor = current
+	s.imports.Set("componentConfiguration.logLevel", "debug").Set("seedBackupCredentials.bucket-key", []byte("rotated"))
+}
+
+func TestKilledAfterAWrite(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 0))
+	for i, operation := range killables {
+		for j, next := range []string{"the same", "DELETE"} {
+			// After a delete, the same is a DELETE. The sample takes one of the two for each operation.
+			if operation.name == "delete" && j == 0 || !long() && j != i%2 {
+				continue
+			}
+			sample := 1 + random.IntN(operation.leastWrites)
+			t.Run(operation.name+" then "+next, func(t *testing.T) {
+				t.Parallel()
+				if !long() {
+					operation.killAndCarryOn(t, sample, next == "DELETE")
+					return
+				}
+				for n, more := 1, true; more; n++ {
+					more = false
+					t.Run(fmt.Sprint("write ", n), func(t *testing.T) {
+						defer func() { more = more || t.Failed() && n < operation.leastWrites }()
+						more = operation.killAndCarryOn(t, n, next == "DELETE")
+					})
+				}
+			})
+		}
+	}
+}
+
+// killAndCarryOn reports whether the operation had as many as n writes.
+func (k killable) killAndCarryOn(t *testing.T, n int, byDelete bool) bool {
+	s := newSeed(t).withBackup()
+	s.imports.Set("deploymentConfiguration.replicaCount", 1)
+	k.setScene(s)
+
+	killed := k.job(s).killAfterWrite(n)
+	if killed.exit != -1 && n > k.leastWrites {
+		killed.wantExit(0)
+		return false
+	}
+	t.Logf("killed after %s", killed.wantExit(-1).writes()[n-1])
+	expireLock(s)
+
+	if !byDelete {
+		k.job(s).run().wantExit(0)
+		wantNoRemainsOfARun(s)
+		s.install().wantNoWrites()
+	}
+	s.delete().wantExit(0)
+	s.wantNothingLeft()
+	return true
+}
+
+// expireLock spares a test the wait for the Lease of a run that is gone.
+func expireLock(s *seed) {
+	s.t.Helper()
+	edit(s.t, s.Cluster, lockKey, func(lease *coordinationv1.Lease) {
+		lease.Spec.RenewTime = new(metav1.NewMicroTime(time.Now().Add(-time.Minute)))
+	})
+}
+
+// wantNoRemainsOfARun fails the test if an installed seed has the lock, bootstrap credentials, or an old configuration.
+func wantNoRemainsOfARun(s *seed) {
+	s.t.Helper()
+	left := s.leftovers()
+	named := func(part string) []string {
+		return slices.DeleteFunc(slices.Clone(left), func(key string) bool { return !strings.Contains(key, part) })
+	}
+	if remains := slices.Concat(named("leases/"+lockKey), named("bootstrap-token-"), named("-bootstrap")); len(remains) > 0 {
+		s.t.Errorf("left behind: %q", remains)
+	}
+	if configurations := named("gardenlet-configmap-"); len(configurations) != 1 {
+		s.t.Errorf("want one configuration, got %q", configurations)
+	}
+}
