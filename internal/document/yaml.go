@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -92,7 +93,7 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, text)
 		case next.Content[0].Tag == "!!null":
 		case root != nil:
 			return nil, atLine(next.Line, "a second document starts here").WithRemedy("Keep one document in the file.")
@@ -103,7 +104,7 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 }
 
 // syntaxError passes on the parser's message. Only the one about an unknown anchor quotes the input.
-func syntaxError(err error) error {
+func syntaxError(err error, text []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if strings.HasPrefix(message, "unknown anchor") {
 		return failure.Invalid.New("an alias refers to an anchor that does not exist").
@@ -112,7 +113,23 @@ func syntaxError(err error) error {
 	if strings.Contains(message, "exceeded max depth") {
 		return failure.Invalid.New("nested deeper than the limit of %d levels", MaxDepth)
 	}
+	for _, slip := range slips {
+		if found := slip.pattern.FindIndex(text); found != nil {
+			message += fmt.Sprintf(" (line %d %s)", lineAt(text, found[0]), slip.description)
+			break
+		}
+	}
 	return failure.Invalid.New("not valid YAML or JSON: %s", message)
+}
+
+// slips are likely causes of a syntax error that are hard to see, or that the parser does not name.
+var slips = []struct {
+	pattern     *regexp.Regexp
+	description string
+}{
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence"},
+	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab, and YAML takes only spaces"},
+	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "has a no-break space in place of a space"},
 }
 
 // expansion works out how much the aliases add to a document, without expanding them.
