@@ -77,7 +77,7 @@ func ForDelete(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot,
 }
 
 func (p *Delete) planByproducts(ctx context.Context) {
-	for _, fact := range []snapshot.Fact[[]object.Ref]{p.Snapshot.CASecrets, p.Snapshot.CertificateRequests} {
+	for _, fact := range []snapshot.Fact[[]object.Ref]{p.Snapshot.GardenletSecrets, p.Snapshot.CertificateRequests} {
 		if fact.Unseen != nil {
 			progress.From(ctx).Warnf("Some of what the gardenlet made for itself may stay: %v", fact.Unseen)
 		}

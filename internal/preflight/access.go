@@ -46,10 +46,10 @@ func credentials(in *Input, r *Result) {
 
 func permissions(in *Input, r *Result) {
 	switch {
-	case len(in.Lacking) == 0:
+	case !r.sees(in.Unreviewed), len(in.Lacking) == 0:
 	case in.Preview:
-		r.warn("these credentials lack %d of the rights that carrying out this plan needs, such as to %s", len(in.Lacking), in.Lacking[0])
+		r.warn("these credentials could not carry this plan out: for one, they may not %s", in.Lacking[0])
 	default:
-		r.refuse("Grant the rights in docs/permissions.md.", "we may not %s", strings.Join(in.Lacking, "; "))
+		r.refuse("Grant the rights in docs/permissions.md.", "these credentials may not %s", strings.Join(in.Lacking, "; "))
 	}
 }

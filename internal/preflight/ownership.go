@@ -41,15 +41,15 @@ func identity(in *Input, r *Result) {
 }
 
 func owner(in *Input, r *Result) {
+	const takeOver = "Leave the seed to it, or see docs/checks.md for how to take the seed over."
 	for _, ref := range slices.SortedFunc(maps.Keys(in.Owners), object.Ref.Compare) {
 		if fact := in.Owners[ref]; r.sees(fact.Unseen) && fact.Value {
-			r.refuse("Leave the seed to it, or see docs/checks.md for how to take the seed over.",
-				"%s exists in the garden, so Gardener applies its own chart over ours", ref)
+			r.refuse(takeOver, "%s exists in the garden, so Gardener applies its own chart over ours", ref)
 		}
 	}
 	if in.Deployment != nil && in.Deployment.Labels[fluxName] != "" {
-		r.refuse("Suspend the HelmRelease and then delete it, which leaves its objects, and waive this check once.",
-			"Flux's HelmRelease %s/%s applies its own chart over ours", in.Deployment.Labels[fluxNamespace], in.Deployment.Labels[fluxName])
+		r.refuse(takeOver, "Flux's HelmRelease %s/%s applies its own chart over ours",
+			in.Deployment.Labels[fluxNamespace], in.Deployment.Labels[fluxName])
 	}
 	if len(in.Foreign) > 0 {
 		r.refuse("Check the names. A reconcile adopts a gardenlet; anything else, a waiver takes over.",

@@ -65,6 +65,8 @@ type Input struct {
 	Shoot             *gardencorev1beta1.Shoot
 	// Lacking are the rights that the plan needs and we do not have.
 	Lacking []string
+	// Unreviewed is a cluster's refusal to tell which rights we have.
+	Unreviewed error
 	// Preview is true when nothing will be written, so that read-only credentials will do.
 	Preview bool
 }
@@ -113,7 +115,7 @@ func (r *Result) warn(format string, args ...any) {
 func (r *Result) sees(unseen ...error) bool {
 	unseen = slices.DeleteFunc(unseen, func(err error) bool { return err == nil })
 	for _, err := range unseen {
-		r.refuse("Grant that right.", "cannot see its facts: %v", err)
+		r.refuse("Grant that right: see docs/permissions.md.", "cannot see its facts: %v", err)
 	}
 	return len(unseen) == 0
 }
@@ -182,12 +184,12 @@ func (report Report) Notices() []string {
 
 // Err lists every refusal, or is nil.
 func (report Report) Err() error {
-	var names, lines, flags []string
+	var names, lines []string
 	for _, result := range report {
 		if result.Outcome != Refused {
 			continue
 		}
-		names, flags = append(names, result.Name), append(flags, "--skip-check "+result.Name)
+		names = append(names, result.Name)
 		for _, refusal := range result.Refusals {
 			lines = append(lines, result.Name+": "+refusal)
 		}
@@ -195,8 +197,16 @@ func (report Report) Err() error {
 	if len(names) == 0 {
 		return nil
 	}
+	waiver := "--skip-check " + strings.Join(names, " --skip-check ")
+	if !slices.ContainsFunc(names, isFlagOnly) {
+		waiver += ", or with skipChecks: [" + strings.Join(names, ", ") + "] in the imports"
+	}
 	return failure.Refused.New("refused by %s, and nothing was written:\n- %s", strings.Join(names, ", "), strings.Join(lines, "\n- ")).
-		WithRemedy("Mend each as it says. If you are sure, waive with %s.", strings.Join(flags, " "))
+		WithRemedy("Mend each as it says; docs/checks.md has more. If you are sure, waive with %s.", waiver)
+}
+
+func isFlagOnly(name string) bool {
+	return slices.ContainsFunc(checks, func(c check) bool { return c.name == name && c.scope&flagOnly != 0 })
 }
 
 // Names are those of all checks.
@@ -217,9 +227,9 @@ func ValidateWaivers(inFile, byFlag []string) error {
 		if i < len(inFile) {
 			source = fmt.Sprintf("skipChecks[%d]", i)
 		}
-		if known := slices.Index(names, name); known < 0 {
+		if !slices.Contains(names, name) {
 			errs = append(errs, failure.Invalid.New("%s: there is no check %q; the checks are %s", source, name, strings.Join(names, ", ")))
-		} else if i < len(inFile) && checks[known].scope&flagOnly != 0 {
+		} else if i < len(inFile) && isFlagOnly(name) {
 			errs = append(errs, failure.Invalid.New("%s: %s can be waived only by --skip-check, so that the waiver does not linger", source, name))
 		}
 	}

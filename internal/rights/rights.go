@@ -2,10 +2,11 @@
 package rights
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"sync"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -46,7 +47,11 @@ func ToAwaitGardenlet(seedName string) []Right {
 }
 
 // ToLock is what taking the lock needs, and waiting for it.
-func ToLock() []Right { return On(object.Lock, "create", "update", "delete", "list", "watch") }
+func ToLock() []Right {
+	leases := object.Lock
+	leases.Name = "" // Unlike an apply, a create is authorized before its name is known.
+	return append(On(leases, "create"), On(object.Lock, "update", "delete", "list", "watch")...)
+}
 
 var verbs = map[apply.Action][]string{
 	apply.Create:  {"create", "patch"},
@@ -85,32 +90,37 @@ func ToWrite(changes ...*apply.Change) []Right {
 	return needed
 }
 
-// Lacking describes each of the rights that we do not have.
+// Lacking describes the rights that we do not have, object by object.
 func Lacking(ctx context.Context, clusters cluster.Pair, needed []Right) ([]string, error) {
-	var (
-		lacking []string
-		mutex   sync.Mutex
-		asked   = map[Right]bool{}
-	)
+	needed = slices.Compact(slices.SortedFunc(slices.Values(needed), Right.compare))
+	allowed := make([]bool, len(needed))
 	reviews, ctx := errgroup.WithContext(ctx)
-	for _, right := range needed {
-		if asked[right] {
-			continue
-		}
-		asked[right] = true
-		reviews.Go(func() error {
-			allowed, err := right.review(ctx, clusters.Of(right.Ref.Side))
-			if err == nil && !allowed {
-				mutex.Lock()
-				defer mutex.Unlock()
-				lacking = append(lacking, right.String())
-			}
+	for i, right := range needed {
+		reviews.Go(func() (err error) {
+			allowed[i], err = right.review(ctx, clusters.Of(right.Ref.Side))
 			return cluster.Failed("reviewing our rights on", right.Ref, err)
 		})
 	}
-	err := reviews.Wait()
-	slices.Sort(lacking)
-	return lacking, err
+	if err := reviews.Wait(); err != nil {
+		return nil, err
+	}
+
+	var targets []string
+	denied := map[string][]string{}
+	for i, right := range needed {
+		if target := right.target(); !allowed[i] {
+			targets, denied[target] = append(targets, target), append(denied[target], right.Verb)
+		}
+	}
+	var lacking []string
+	for _, target := range slices.Compact(targets) {
+		lacking = append(lacking, strings.Join(denied[target], ", ")+" "+target)
+	}
+	return lacking, nil
+}
+
+func (r Right) compare(other Right) int {
+	return cmp.Or(r.Ref.Compare(other.Ref), cmp.Compare(r.Subresource, other.Subresource), cmp.Compare(r.Verb, other.Verb))
 }
 
 func (r Right) review(ctx context.Context, c *cluster.Cluster) (bool, error) {
@@ -128,9 +138,9 @@ func (r Right) review(ctx context.Context, c *cluster.Cluster) (bool, error) {
 	return review.Status.Allowed, err
 }
 
-func (r Right) String() string {
+func (r Right) target() string {
 	if r.Subresource != "" {
-		return fmt.Sprintf("%s %s of %s in the %s cluster", r.Verb, r.Subresource, r.Ref, r.Ref.Side)
+		return fmt.Sprintf("%s of %s in the %s cluster", r.Subresource, r.Ref, r.Ref.Side)
 	}
-	return fmt.Sprintf("%s %s in the %s cluster", r.Verb, r.Ref, r.Ref.Side)
+	return fmt.Sprintf("%s in the %s cluster", r.Ref, r.Ref.Side)
 }

@@ -8,6 +8,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	secretsmanager "github.com/gardener/gardener/pkg/utils/secrets/manager"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,8 +41,8 @@ type Facts struct {
 	Networks    Networks
 	// Users are the Shoots and BackupEntries on the seed, by the field that puts them there.
 	Users [3]Fact[[]object.Ref]
-	// CASecrets and CertificateRequests are what a gardenlet makes under names that only a list can find.
-	CASecrets, CertificateRequests Fact[[]object.Ref]
+	// GardenletSecrets and CertificateRequests are what a gardenlet makes under names that only a list can find.
+	GardenletSecrets, CertificateRequests Fact[[]object.Ref]
 }
 
 // Networks is what the gardenlet compares spec.networks with.
@@ -72,7 +73,7 @@ func (r *round) facts() {
 		learn(r, &s.Users[1], r.onSeed(shoots, core.ShootStatusSeedName))
 		learn(r, &s.Users[2], r.onSeed(backupEntries, core.BackupEntrySeedName))
 		if r.clusters.Seed != nil {
-			learn(r, &s.CASecrets, r.caSecrets)
+			learn(r, &s.GardenletSecrets, r.gardenletSecrets)
 			learn(r, &s.CertificateRequests, r.certificateRequests)
 		}
 		return
@@ -115,11 +116,21 @@ func (r *round) onSeed(kind object.Ref, field string) func(context.Context) ([]o
 	}
 }
 
-func (r *round) caSecrets(ctx context.Context) ([]object.Ref, error) {
-	return r.clusters.Names(ctx, object.Seed.Ref(object.SecretKind, v1beta1constants.GardenNamespace, ""), client.MatchingLabels{
+// gardenletSecrets finds those that a gardenlet leaves when its Seed goes: its CAs, and its copy of the global monitoring
+// Secret. The copy is known by its purpose, since gardener-operator's original has the same role and may lie beside it.
+func (r *round) gardenletSecrets(ctx context.Context) ([]object.Ref, error) {
+	secrets := object.Seed.Ref(object.SecretKind, v1beta1constants.GardenNamespace, "")
+	authorities, err := r.clusters.Names(ctx, secrets, client.MatchingLabels{
 		secretsmanager.LabelKeyManagedBy:       secretsmanager.LabelValueSecretsManager,
 		secretsmanager.LabelKeyManagerIdentity: v1beta1constants.SecretManagerIdentityGardenlet,
 	})
+	if err != nil {
+		return nil, err
+	}
+	copies, err := r.clusters.Names(ctx, secrets, client.MatchingLabels{
+		v1beta1constants.GardenerPurpose: gardenerutils.LabelPurposeGlobalMonitoringSecret,
+	})
+	return append(authorities, copies...), err
 }
 
 func (r *round) certificateRequests(ctx context.Context) (refs []object.Ref, err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
@@ -140,8 +141,10 @@ func (r *run) check(ctx context.Context, s *snapshot.Snapshot, found preflight.P
 	if writes && r.clusters.Seed != nil {
 		needed = slices.Concat(needed, rights.ToLock())
 	}
-	if writes && !slices.Contains(r.waived, "permissions") {
-		if in.Lacking, err = rights.Lacking(ctx, r.clusters, needed); err != nil {
+	if writes {
+		if in.Lacking, err = rights.Lacking(ctx, r.clusters, needed); cluster.IsDenied(err) {
+			in.Unreviewed = err
+		} else if err != nil {
 			return err
 		}
 	}
