@@ -23,7 +23,11 @@ import (
 const (
 	// BackupAnnotation on the pods holds the hash of the backup credentials.
 	BackupAnnotation = object.Prefix + "backup-hash"
-	helmRelease      = "meta.helm.sh/release-name"
+	// SelfUpgradeAnnotation holds the hash of the chart's selfUpgrade ConfigMap, which a gardenlet reads only as it starts.
+	SelfUpgradeAnnotation = object.Prefix + "self-upgrade-hash"
+
+	selfUpgradeConfig = "gardenlet-selfupgrade-config"
+	helmRelease       = "meta.helm.sh/release-name"
 )
 
 // Desired is what the input asks for, before any cluster has been looked at.
@@ -128,7 +132,7 @@ func (d Desired) planBackup(ctx context.Context, s *snapshot.Snapshot) backup {
 		log.Warnf("%s is not ours, so it is used as it is, although it differs from the Shoot's credentials", ref)
 		return backup{}
 	}
-	if !same {
+	if ours && !same {
 		log.Warn("The backup credentials change. Shoots use the old ones until they are reconciled, so keep those valid until then")
 	}
 	return backup{manifest: manifest, hash: hash, seized: !ours}
@@ -149,6 +153,9 @@ func (d Desired) gardenlet(runsGarden bool, backupHash string) []*object.Object 
 			}
 			if backupHash != "" {
 				manifests[i].AnnotatePods(map[string]string{BackupAnnotation: backupHash})
+			}
+			if j := slices.IndexFunc(d.Chart, func(o *object.Object) bool { return o.GetName() == selfUpgradeConfig }); j >= 0 {
+				manifests[i].AnnotatePods(map[string]string{SelfUpgradeAnnotation: object.Hash(d.Chart[j].Field("data"))})
 			}
 		}
 		manifests[i].Seal(seedName)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
 	"github.com/sirupsen/logrus"
 	"k8s.io/client-go/rest"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
 )
@@ -79,7 +81,7 @@ func New(options Options) (*Job, error) {
 	}
 	if options.Imports != nil {
 		j.hideCredentials(in)
-		errs = append(errs, j.complete(in))
+		errs = append(errs, j.complete(in), j.judgeInline(object.Garden, in.GardenCluster), j.judgeInline(object.Seed, in.SeedCluster))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, j.redacted(err)
@@ -103,6 +105,15 @@ func (j *Job) complete(in *imports.Imports) error {
 		j.log.Warn(warnings...)
 	}
 	return errors.Join(imageErr, err)
+}
+
+// judgeInline finds a faulty kubeconfig in a Target. One that refers to a Secret is judged when it is used.
+func (j *Job) judgeInline(side object.Side, target *lsv1alpha1.Target) error {
+	if target == nil || target.Spec.SecretRef != nil {
+		return nil
+	}
+	_, err := j.kubeconfig(side)
+	return err
 }
 
 func (j *Job) resolveImage(in *imports.Imports) (descriptor.Image, error) {

@@ -17,16 +17,16 @@ metadata:
 rules:
 - apiGroups: [""]
   resources: [namespaces, configmaps, secrets, serviceaccounts, services]
-  verbs: &manage [get, list, watch, create, update, patch, delete]
+  verbs: &manage [get, watch, create, patch, delete]
 - apiGroups: [apps]
   resources: [deployments]
   verbs: *manage
 - apiGroups: [apps]
-  resources: [deployments/scale]
-  verbs: [get, update, patch]
+  resources: [replicasets]
+  verbs: [watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: *manage
+  verbs: [get, watch, create, update, delete]
 - apiGroups: [networking.k8s.io]
   resources: [networkpolicies]
   verbs: *manage
@@ -44,21 +44,21 @@ rules:
   verbs: [bind, escalate]
 # Add-ons.
 - apiGroups: [resources.gardener.cloud]
-  resources: [managedresources]
+  resources: [managedresources, managedresources/status]
   verbs: *manage
 - apiGroups: [extensions.gardener.cloud]
   resources: [extensions, extensions/status]
   verbs: *manage
-# Checks and waits read many kinds, and a delete lists every kind to be sure that a namespace holds nothing foreign.
+- apiGroups: [extensions.gardener.cloud]
+  resources: [clusters]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [pods, pods/log]
+  verbs: [get, watch]
+# A delete lists every kind, to be sure that a namespace holds nothing foreign.
 - apiGroups: ["*"]
   resources: ["*"]
-  verbs: [list, watch]
-- apiGroups: [""]
-  resources: [nodes, pods, pods/log]
-  verbs: [get]
-- apiGroups: [apps, apiextensions.k8s.io, extensions.gardener.cloud, operator.gardener.cloud, helm.toolkit.fluxcd.io]
-  resources: [replicasets, customresourcedefinitions, clusters, gardens, helmreleases]
-  verbs: [get]
+  verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
