@@ -38,24 +38,21 @@ type Addon struct {
 type kind struct {
 	// declared gives the imports' add-ons of this kind, with no content yet.
 	declared func(*imports.Imports) []*Addon
+	// amend fits a delivery to the live add-on, or refuses it. It may be nil.
+	amend func(d *Delivery, live *object.Object) error
 	// request asks the controller to act on a manifest that is about to be applied. It may be nil.
 	request func(manifest *object.Object, now time.Time)
 	// judge says what a live add-on is still missing.
 	judge func(live *object.Object) verdict
-	// release readies a live add-on for deletion. The manifest is nil if it has left the imports.
-	release func(ctx context.Context, clusters cluster.Pair, live, manifest *object.Object) error
-}
-
-// verdict is empty for an add-on that is ready.
-type verdict struct {
-	missing string
-	// failing is true while the controller reports an error, and hopeless if no waiting can help.
-	failing, hopeless bool
+	// release readies an add-on for deletion.
+	release func(context.Context, removal) error
 }
 
 var kinds = map[schema.GroupKind]kind{
 	object.ManagedResourceKind: {declared: declaredResources, judge: judgeResource, release: releaseResource},
-	object.ExtensionKind:       {declared: declaredExtensions, request: requestReconcile, judge: judgeExtension, release: releaseExtension},
+	object.ExtensionKind: {
+		declared: declaredExtensions, amend: amendExtension, request: requestReconcile, judge: judgeExtension, release: releaseExtension,
+	},
 }
 
 // Is reports whether an object is of a kind of add-on.
@@ -112,7 +109,7 @@ func Missing(live *object.Object) string { return judge(live).missing }
 
 func judge(live *object.Object) verdict {
 	if live == nil {
-		return verdict{missing: "it does not exist", hopeless: true}
+		return absent
 	}
 	return kinds[live.Ref().GroupKind()].judge(live)
 }

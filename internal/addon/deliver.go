@@ -2,26 +2,18 @@ package addon
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
-
-// lastingError is how long a controller may retry before its error counts as final.
-const lastingError = 30 * time.Second
 
 // Delivery is the work on one add-on that has changed or is not ready.
 type Delivery struct {
@@ -50,9 +42,14 @@ func (deliveries Deliveries) Changes() []*apply.Change {
 }
 
 // Prepare sorts the add-ons that need work into those before the gardenlet and those after. The state may be nil.
-func Prepare(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot, addons []*Addon, state *State) (before, after Deliveries, err error) {
+func Prepare(
+	ctx context.Context, applier apply.Applier, s *snapshot.Snapshot, addons []*Addon, state *State,
+) (before, after Deliveries, err error) {
 	if err := state.fits(addons); err != nil {
 		return nil, nil, err
+	}
+	for _, addon := range addons {
+		keepRequestTime(addon.Manifest, s.Live(addon.Manifest.Ref()))
 	}
 	changes, err := applier.Compare(ctx, Manifests(addons...), s.Live)
 	if err != nil {
@@ -65,14 +62,16 @@ func Prepare(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot, a
 
 	for _, addon := range addons {
 		live := s.Live(addon.Manifest.Ref())
-		d := &Delivery{Addon: addon, Change: changeOf[addon.Manifest.Ref()]}
+		d := &Delivery{Addon: addon, Change: changeOf[addon.Manifest.Ref()], restore: state.find(addon.Manifest.Ref())}
 		for _, secret := range addon.Content {
 			if change := changeOf[secret.Ref()]; change != nil {
 				d.ContentChanges = append(d.ContentChanges, change)
 			}
 		}
-		if err := d.planRestore(state, live); err != nil {
-			return nil, nil, err
+		if amend := kinds[addon.Manifest.Ref().GroupKind()].amend; amend != nil && live != nil {
+			if err := amend(d, live); err != nil {
+				return nil, nil, err
+			}
 		}
 		switch {
 		case d.Change == nil && d.ContentChanges == nil && (applier.Bare || Missing(live) == ""):
@@ -83,13 +82,23 @@ func Prepare(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot, a
 		}
 	}
 
-	if len(before) > 0 {
-		if _, err := applier.Clusters.Names(ctx, object.Seed.Ref(object.ExtensionKind, before[0].Manifest.GetNamespace(), ""), client.Limit(1)); cluster.IsAbsent(err) {
-			progress.From(ctx).Warn("The gardenlet installs the Extension kind, so on this new cluster BeforeGardenlet extensions come after it")
-			return nil, slices.Concat(before, after), nil
-		}
+	if len(before) > 0 && !servesKind(ctx, applier.Clusters, before[0].Manifest.Ref()) {
+		progress.From(ctx).Warn("The gardenlet installs the Extension kind, so on this new cluster BeforeGardenlet extensions come after it")
+		return nil, slices.Concat(before, after), nil
 	}
 	return before, after, nil
+}
+
+func servesKind(ctx context.Context, clusters cluster.Pair, ref object.Ref) bool {
+	_, err := clusters.Names(ctx, ref.Side.Ref(ref.GroupKind(), ref.Namespace, ""), client.Limit(1))
+	return !cluster.IsAbsent(err)
+}
+
+// rewrite has the add-on applied even if its manifest has not changed.
+func (d *Delivery) rewrite(live *object.Object) {
+	if d.Change == nil {
+		d.Change = &apply.Change{Action: apply.Update, Ref: live.Ref(), Live: live, Desired: d.Manifest, Result: live}
+	}
 }
 
 // Deliver applies the add-ons, and waits until each is ready.
@@ -108,7 +117,7 @@ func (d *Delivery) deliver(ctx context.Context, applier apply.Applier) error {
 	if err := d.write(ctx, applier); err != nil || applier.Bare {
 		return err
 	}
-	return d.await(ctx, applier.Clusters, judge)
+	return goal{"ready", judge}.await(ctx, applier.Clusters, d.Manifest.Ref(), d.Timeout)
 }
 
 func (d *Delivery) write(ctx context.Context, applier apply.Applier) error {
@@ -119,30 +128,4 @@ func (d *Delivery) write(ctx context.Context, applier apply.Applier) error {
 		request(d.Change.Desired, applier.Clusters.Seed.Now())
 	}
 	return applier.Write(ctx, d.Change)
-}
-
-func (a *Addon) await(ctx context.Context, clusters cluster.Pair, judge func(*object.Object) verdict) error {
-	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
-	defer cancel()
-	w, ref, lastFine := await.New(clusters), a.Manifest.Ref(), time.Now()
-	mirror := await.Watch[unstructured.Unstructured](w, ref)
-	return w.Until(ctx, ref.String(), func() ([]string, error) {
-		if mirror.One() == nil {
-			return nil, fmt.Errorf("someone deleted %s while this run waited for it", ref)
-		}
-		v := judge(&object.Object{Unstructured: mirror.One(), Side: ref.Side})
-		if !v.failing {
-			lastFine = time.Now()
-		}
-		switch {
-		case v.missing == "":
-			return nil, nil
-		case v.hopeless:
-			return nil, failure.Unhealthy.New("%s is not ready: %s", ref, v.missing)
-		case time.Since(lastFine) >= lastingError:
-			return nil, failure.Unhealthy.New("%s has been failing for %s: %s", ref, lastingError, v.missing).
-				WithRemedy("Mend what its controller reports, and run again.")
-		}
-		return []string{v.missing}, nil
-	})
 }

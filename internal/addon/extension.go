@@ -11,7 +11,7 @@ import (
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
 )
 
@@ -46,9 +46,38 @@ func requestReconcile(manifest *object.Object, now time.Time) {
 	}
 }
 
+// keepRequestTime keeps the time of the last request from showing as a field that has left the manifest.
+func keepRequestTime(manifest, live *object.Object) {
+	if requested := live.Annotation(v1beta1constants.GardenerTimestamp); requested != "" {
+		object.Annotate(manifest, v1beta1constants.GardenerTimestamp, requested)
+	}
+}
+
+func amendExtension(d *Delivery, live *object.Object) error {
+	// Another's Extension is the owner check's to refuse.
+	if ours := live.OwnedBy(d.Manifest.GetLabels()[object.OwnerLabel]); ours && !live.Terminating() {
+		for _, field := range []string{"type", "class"} {
+			if has, wants := live.Text("spec", field), d.Manifest.Text("spec", field); has != wants {
+				return failure.Invalid.New("%s has the %s %q, which cannot become %q: its controller would never clean up",
+					live.Ref(), field, has, wants).
+					WithRemedy("Give the extension another name. That creates a new one, and deletes this one.")
+			}
+		}
+	}
+	if err := d.planRestore(live); err != nil {
+		return err
+	}
+	// Unless it is asked, a controller retries a lasting error only every few minutes, and never a request that it lost in a crash.
+	atWork := live.Text("status", "lastOperation", "state") == string(gardencorev1beta1.LastOperationStateProcessing)
+	if v := judgeExtension(live); operationOf(live) == "" && (v.failing || v.missing != "" && !v.hopeless && !atWork) {
+		d.rewrite(live)
+	}
+	return nil
+}
+
 func judgeExtension(live *object.Object) verdict {
 	switch {
-	case operationOf(live) == v1beta1constants.GardenerOperationWaitForState:
+	case awaitsState(live):
 		return verdict{missing: "its restore was interrupted: run reconcile --restore again", hopeless: true}
 	case migrating(live):
 		return verdict{missing: "it is handing over its state: run migrate again to finish that", hopeless: true}
@@ -58,7 +87,10 @@ func judgeExtension(live *object.Object) verdict {
 
 // judgeMigration is met when the controller has handed over its state and let go.
 func judgeMigration(live *object.Object) verdict {
-	if live.Text("status", "lastOperation", "type") != string(gardencorev1beta1.LastOperationTypeMigrate) {
+	switch {
+	case live == nil:
+		return absent
+	case lastOperationOf(live) != gardencorev1beta1.LastOperationTypeMigrate:
 		return notPickedUp(live)
 	}
 	return judgeAnswer(live)
@@ -69,14 +101,30 @@ func judgeAnswer(live *object.Object) verdict {
 	if err != nil {
 		return verdict{missing: err.Error(), hopeless: true}
 	}
+	last := extension.Status.LastOperation
 	// A controller removes a reconcile request as it begins, and the others only when it is done.
-	if extension.Status.LastOperation == nil || operationOf(live) == v1beta1constants.GardenerOperationReconcile {
+	if last == nil || operationOf(live) == v1beta1constants.GardenerOperationReconcile {
 		return notPickedUp(live)
 	}
-	if err := health.CheckExtensionObject(extension); err != nil {
-		return verdict{missing: err.Error(), failing: extension.Status.LastError != nil}
+	switch reported := errorInAnswer(live); {
+	case reported != "":
+		return verdict{missing: reported, failing: true}
+	case health.CheckExtensionObject(extension) == nil:
+		return verdict{}
+	case last.State == gardencorev1beta1.LastOperationStateProcessing:
+		return verdict{missing: fmt.Sprintf("its controller is at work: %s", last.Description)}
 	}
-	return verdict{}
+	return verdict{missing: fmt.Sprintf("its controller has not finished this request; the last operation is %s %s", last.Type, last.State)}
+}
+
+// errorInAnswer is the lastError, unless that is left from an earlier request, as it is until a later one has ended.
+func errorInAnswer(live *object.Object) string {
+	requested, _ := time.Parse(time.RFC3339Nano, live.Annotation(v1beta1constants.GardenerTimestamp))
+	reported, err := time.Parse(time.RFC3339, live.Text("status", "lastError", "lastUpdateTime"))
+	if live.Field("status", "observedGeneration") != live.GetGeneration() || err == nil && reported.Before(requested.Truncate(time.Second)) {
+		return ""
+	}
+	return live.Text("status", "lastError", "description")
 }
 
 func notPickedUp(live *object.Object) verdict {
@@ -88,15 +136,29 @@ func operationOf(live *object.Object) string {
 	return live.Annotation(v1beta1constants.GardenerOperation)
 }
 
-func migrating(live *object.Object) bool {
-	return operationOf(live) == v1beta1constants.GardenerOperationMigrate ||
-		live.Text("status", "lastOperation", "type") == string(gardencorev1beta1.LastOperationTypeMigrate)
+func lastOperationOf(live *object.Object) gardencorev1beta1.LastOperationType {
+	return gardencorev1beta1.LastOperationType(live.Text("status", "lastOperation", "type"))
 }
 
-func releaseExtension(ctx context.Context, clusters cluster.Pair, live, _ *object.Object) error {
-	if live.Annotation(v1beta1constants.ConfirmationDeletion) == "true" {
-		return nil
+func awaitsState(live *object.Object) bool {
+	return operationOf(live) == v1beta1constants.GardenerOperationWaitForState
+}
+
+func restoring(live *object.Object) bool {
+	return awaitsState(live) || operationOf(live) == v1beta1constants.GardenerOperationRestore
+}
+
+func migrating(live *object.Object) bool {
+	return operationOf(live) == v1beta1constants.GardenerOperationMigrate || lastOperationOf(live) == gardencorev1beta1.LastOperationTypeMigrate
+}
+
+// releaseExtension confirms the deletion, and wakes a controller that has failed at it before.
+func releaseExtension(ctx context.Context, r removal) error {
+	annotations := map[string]string{v1beta1constants.ConfirmationDeletion: "true"}
+	// On a living Extension, a new time would void the last answer for the run that follows a kill.
+	if r.live.Terminating() {
+		annotations[v1beta1constants.GardenerTimestamp] = r.Clusters.Seed.Now().UTC().Format(time.RFC3339Nano)
 	}
-	_, err := clusters.Set(ctx, live.Ref(), "true", "metadata", "annotations", v1beta1constants.ConfirmationDeletion)
+	_, err := r.Clusters.Set(ctx, r.live.Ref(), annotations, "metadata", "annotations")
 	return err
 }

@@ -3,6 +3,7 @@ package addon
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -13,8 +14,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
@@ -125,11 +130,55 @@ func judgeResource(live *object.Object) verdict {
 	return verdict{}
 }
 
-// releaseResource honours a keepObjects that is newer than the last reconcile.
-func releaseResource(ctx context.Context, clusters cluster.Pair, live, manifest *object.Object) error {
-	if keep := manifest.Field("spec", "keepObjects"); keep == true && live.Field("spec", "keepObjects") != true {
-		_, err := clusters.Set(ctx, live.Ref(), keep, "spec", "keepObjects")
+func releaseResource(ctx context.Context, r removal) error {
+	switch {
+	case r.live.Field("spec", "keepObjects") == true:
+		return nil
+	case r.manifest.Field("spec", "keepObjects") == true: // It is newer than the last reconcile.
+		_, err := r.Clusters.Set(ctx, r.live.Ref(), true, "spec", "keepObjects")
 		return err
+	case r.manifest == nil:
+		return disownMoved(ctx, r)
 	}
 	return nil
+}
+
+// disownMoved spares the objects that another add-on now delivers, as after a change of name. The resource manager deletes
+// whatever the status lists, again and again while the other add-on brings it back.
+func disownMoved(ctx context.Context, r removal) error {
+	ours, err := r.Clusters.List(ctx, object.Seed.Ref(object.ManagedResourceKind, "", ""), client.MatchingLabels{object.OwnerLabel: r.SeedName})
+	if err != nil {
+		return err
+	}
+	leaving, err := object.As[resourcesv1alpha1.ManagedResource](r.live)
+	if err != nil {
+		return err
+	}
+	moved := sets.New[object.Ref]()
+	for _, live := range ours {
+		other, err := object.As[resourcesv1alpha1.ManagedResource](live)
+		if err != nil {
+			return err
+		}
+		if sameReceiver(leaving, other) && !slices.ContainsFunc(r.all, func(deletion *apply.Change) bool { return deletion.Ref == live.Ref() }) {
+			for _, delivered := range other.Status.Resources {
+				moved.Insert(refOf(delivered))
+			}
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(leaving.Status.Resources), func(delivered resourcesv1alpha1.ObjectReference) bool {
+		return moved.Has(refOf(delivered))
+	})
+	if len(rest) == len(leaving.Status.Resources) {
+		return nil
+	}
+	return setStatus(ctx, r.Clusters, r.live, "/status/resources", rest)
+}
+
+func sameReceiver(a, b *resourcesv1alpha1.ManagedResource) bool {
+	return ptr.Equal(a.Spec.Class, b.Spec.Class) && (a.Spec.Class != nil || a.Namespace == b.Namespace)
+}
+
+func refOf(delivered resourcesv1alpha1.ObjectReference) object.Ref {
+	return object.Seed.Ref(delivered.GroupVersionKind().GroupKind(), delivered.Namespace, delivered.Name)
 }

@@ -2,7 +2,6 @@ package addon
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,6 +43,7 @@ func PrepareMigration(applier apply.Applier, s *snapshot.Snapshot, path string) 
 	for _, addon := range declaredExtensions(s.Config.Imports) {
 		switch ref := addon.Manifest.Ref(); {
 		case s.Live(ref).OwnedBy(s.SeedName):
+			errs = append(errs, m.canLeave(s.Live(ref)))
 			m.leaving = append(m.leaving, addon)
 			m.Deletions = append(m.Deletions, &apply.Change{Action: apply.Delete, Ref: ref, Live: s.Live(ref)})
 		case m.State.find(ref) == nil:
@@ -52,6 +52,20 @@ func PrepareMigration(applier apply.Applier, s *snapshot.Snapshot, path string) 
 		}
 	}
 	return m, errors.Join(errs...)
+}
+
+func (m *Migration) canLeave(live *object.Object) error {
+	switch saved := m.State.find(live.Ref()); {
+	case saved != nil && saved.UID != live.GetUID():
+		return failure.Invalid.New("%s holds the state of an earlier %s, which this one's would overwrite", m.path, live.Ref()).
+			WithRemedy("Keep that file, and choose another.")
+	case saved == nil && live.Terminating():
+		return failure.Invalid.New("%s is being deleted, so its state cannot be saved", live.Ref()).
+			WithRemedy("Take it out of the imports.")
+	case restoring(live):
+		return failure.Invalid.New("%s does not have its state yet", live.Ref()).WithRemedy("Finish reconcile --restore first.")
+	}
+	return nil
 }
 
 func (m *Migration) openState(s *snapshot.Snapshot) (err error) {
@@ -96,7 +110,7 @@ func (m *Migration) handOver(ctx context.Context, addon *Addon, live *object.Obj
 			return err
 		}
 	}
-	return addon.await(ctx, clusters, judgeMigration)
+	return goal{"migrated", judgeMigration}.await(ctx, clusters, live.Ref(), addon.Timeout)
 }
 
 // Save writes the state file. Only after that may the Extensions be deleted.
@@ -138,14 +152,10 @@ func save(ctx context.Context, clusters cluster.Pair, ref object.Ref) (savedExte
 	if extension == nil {
 		return savedExtension{}, fmt.Errorf("someone deleted %s before its state was saved", ref)
 	}
-	saved := savedExtension{Namespace: ref.Namespace, Name: ref.Name, Type: extension.Spec.Type}
-	if extension.Status.State != nil {
-		saved.State = extension.Status.State.Raw
+	saved := savedExtension{
+		Namespace: ref.Namespace, Name: ref.Name, Type: extension.Spec.Type, UID: extension.UID,
+		State: extension.Status.State, Resources: extension.Status.Resources,
 	}
-	if saved.Resources, err = json.Marshal(extension.Status.Resources); err != nil {
-		return saved, err
-	}
-
 	for _, resource := range extension.Status.Resources {
 		kind := schema.FromAPIVersionAndKind(resource.ResourceRef.APIVersion, resource.ResourceRef.Kind).GroupKind()
 		named := object.Seed.Ref(kind, ref.Namespace, resource.ResourceRef.Name)

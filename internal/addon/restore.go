@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,23 +19,23 @@ import (
 // restoredAnnotation holds the hash of the state that an Extension was restored from, so that a rerun leaves it alone.
 const restoredAnnotation = object.Prefix + "restored"
 
-func (d *Delivery) planRestore(state *State, live *object.Object) error {
-	saved := state.find(d.Manifest.Ref())
-	awaitsState := operationOf(live) == v1beta1constants.GardenerOperationWaitForState
+// planRestore drops the restore of an Extension that has had it, and protects the state of one that lives.
+func (d *Delivery) planRestore(live *object.Object) error {
 	switch {
-	case saved != nil && (live == nil || awaitsState):
-		d.restore = saved
-		if d.Change == nil {
-			d.Change = &apply.Change{Action: apply.Update, Ref: live.Ref(), Live: live, Desired: d.Manifest, Result: live}
-		}
-	case saved != nil && live.Annotation(restoredAnnotation) != object.Hash(saved):
+	case d.restore != nil && awaitsState(live):
+		d.rewrite(live)
+		return nil
+	case d.restore != nil && live.Annotation(restoredAnnotation) != object.Hash(d.restore):
 		return failure.Invalid.New("%s already lives in this cluster, and a restore would overwrite its state", live.Ref()).
 			WithRemedy("Take it out of the imports and reconcile, which deletes it. Then put it back, and restore.")
-	case d.Change != nil && (awaitsState || migrating(live) || operationOf(live) == v1beta1constants.GardenerOperationRestore):
+	case d.restore != nil && live.Terminating():
+		return nil
+	case d.Change != nil && !live.Terminating() && (migrating(live) || restoring(live)):
 		// A request to reconcile would replace the one under way, and the state with it.
 		return failure.Invalid.New("%s has changed in the imports while it is being migrated or restored", live.Ref()).
 			WithRemedy("Finish migrate, or reconcile --restore, with the imports that began it.")
 	}
+	d.restore = nil
 	return nil
 }
 
@@ -52,18 +53,26 @@ func (e *savedExtension) bringToLife(ctx context.Context, applier apply.Applier,
 			return err
 		}
 	}
-	status, err := json.Marshal(map[string]map[string]json.RawMessage{"status": {"state": e.State, "resources": e.Resources}})
-	if err != nil {
+	status := extensionsv1alpha1.DefaultStatus{State: e.State, Resources: e.Resources}
+	if err := setStatus(ctx, clusters, change.Result, "/status", status); err != nil {
 		return err
-	}
-	if err := clusters.Seed.Status().Patch(ctx, change.Result.Copy().Unstructured, client.RawPatch(types.MergePatchType, status)); err != nil {
-		return cluster.Failed("restoring the state of", change.Ref, err)
 	}
 
 	request := operation(v1beta1constants.GardenerOperationRestore, clusters.Seed.Now())
 	request[restoredAnnotation] = object.Hash(e)
-	if _, err = clusters.Set(ctx, change.Ref, request, "metadata", "annotations"); err == nil {
-		progress.From(ctx).Infof("restored the state of %s", change.Ref)
+	if _, err := clusters.Set(ctx, change.Ref, request, "metadata", "annotations"); err != nil {
+		return err
 	}
-	return err
+	progress.From(ctx).Infof("restored the state of %s", change.Ref)
+	return nil
+}
+
+// setStatus replaces the value at a JSON pointer. A merge patch would drop the nulls in it.
+func setStatus(ctx context.Context, clusters cluster.Pair, live *object.Object, pointer string, value any) error {
+	patch, err := json.Marshal([]map[string]any{{"op": "add", "path": pointer, "value": value}})
+	if err != nil {
+		return err
+	}
+	err = clusters.Seed.Status().Patch(ctx, live.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
+	return cluster.Failed("writing the status of", live.Ref(), err)
 }

@@ -7,7 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
@@ -27,9 +30,11 @@ type savedExtension struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Type      string `json:"type"`
+	// UID tells the Extension that was saved from a later one of its name.
+	UID types.UID `json:"uid"`
 	// State and Resources are the Extension's status fields of these names.
-	State     json.RawMessage `json:"state,omitempty"`
-	Resources json.RawMessage `json:"resources,omitempty"`
+	State     *runtime.RawExtension                      `json:"state,omitempty"`
+	Resources []gardencorev1beta1.NamedResourceReference `json:"resources,omitempty"`
 	// Objects are those that Resources names.
 	Objects []*unstructured.Unstructured `json:"objects,omitempty"`
 }
@@ -50,10 +55,17 @@ func ReadState(path string) (*State, error) {
 	case state.FormatVersion > stateFormat:
 		return nil, failure.Invalid.New("%s has format %d, and this release reads format %d", path, state.FormatVersion, stateFormat).
 			WithRemedy("Run the release of landscaper-gardenlet that wrote it, or a later one.")
-	case err != nil || state.FormatVersion != stateFormat:
+	case err != nil || state.FormatVersion != stateFormat || !state.whole():
 		return nil, failure.Invalid.New("%s is not a state file that migrate wrote, or it is damaged", path)
 	}
 	return state, nil
+}
+
+// whole reports whether the file has an object for each resource that it names.
+func (s *State) whole() bool {
+	return len(s.Extensions) > 0 && !slices.ContainsFunc(s.Extensions, func(saved savedExtension) bool {
+		return len(saved.Objects) != len(saved.Resources) || slices.Contains(saved.Objects, nil)
+	})
 }
 
 // Names are those of the Extensions in the file.

@@ -12,6 +12,9 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
 )
 
+// renewalRetry is the pause after a renewal that has failed.
+const renewalRetry = 20 * time.Second
+
 // Issuer hands out credentials that last for a while.
 type Issuer func(context.Context) (config *rest.Config, lifetime time.Duration, err error)
 
@@ -29,32 +32,49 @@ func ConnectRenewing(ctx context.Context, side object.Side, issue Issuer) (*Clus
 type renewing struct {
 	issue Issuer
 
-	mutex   sync.Mutex
-	current http.RoundTripper
-	renewAt time.Time
+	mutex sync.Mutex
+	// current is nil once the server has rejected it.
+	current *credentials
+}
+
+type credentials struct {
+	transport http.RoundTripper
+	renewAt   time.Time
 }
 
 func (t *renewing) RoundTrip(request *http.Request) (*http.Response, error) {
-	transport, err := t.fresh(request.Context())
+	used, err := t.fresh(request.Context())
 	if err != nil {
 		return nil, err
 	}
-	response, err := transport.RoundTrip(request)
+	response, err := used.transport.RoundTrip(request)
 	if err == nil && response.StatusCode == http.StatusUnauthorized {
 		t.mutex.Lock()
-		t.renewAt = time.Time{}
-		t.mutex.Unlock()
+		defer t.mutex.Unlock()
+		if t.current == used {
+			t.current = nil
+		}
 	}
 	return response, err
 }
 
-func (t *renewing) fresh(ctx context.Context) (http.RoundTripper, error) {
+func (t *renewing) fresh(ctx context.Context) (*credentials, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if time.Now().After(t.renewAt) {
-		// Renewal must not wait for the lock, which may itself be waiting for new credentials.
-		if _, err := t.renew(WithWriteGate(ctx, func(context.Context) error { return nil })); err != nil {
+	// Renewal must not wait for the lock, which may itself be waiting for new credentials.
+	ctx = WithWriteGate(ctx, func(context.Context) error { return nil })
+	switch {
+	case t.current == nil:
+		if _, err := t.renew(ctx); err != nil {
 			return nil, err
+		}
+	case time.Now().After(t.current.renewAt):
+		// These credentials still work, so an issuer that is down must not hold up the request.
+		ctx, cancel := context.WithTimeout(ctx, firstPatience)
+		defer cancel()
+		if _, err := t.renew(ctx); err != nil {
+			progress.From(ctx).Warnf("Carrying on with credentials that could not be renewed yet: %v", err)
+			t.current.renewAt = time.Now().Add(renewalRetry)
 		}
 	}
 	return t.current, nil
@@ -70,6 +90,6 @@ func (t *renewing) renew(ctx context.Context) (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.current, t.renewAt = transport, time.Now().Add(lifetime/2)
+	t.current = &credentials{transport: transport, renewAt: time.Now().Add(lifetime / 2)}
 	return config, nil
 }

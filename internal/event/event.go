@@ -4,6 +4,7 @@ package event
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -20,8 +21,9 @@ import (
 )
 
 const (
-	// timeout keeps Events from holding up a run that is told to stop.
-	timeout        = time.Second
+	timeout = 5 * time.Second
+	// grace keeps Events from holding up a run that is told to stop.
+	grace          = time.Second
 	longestMessage = 1024
 )
 
@@ -67,9 +69,14 @@ func (r *Recorder) Record(ctx context.Context, eventType, reason, message string
 		Count:          1,
 	}
 	r.pending.Go(func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+		writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 		defer cancel()
-		if err := r.Garden.Create(ctx, event); client.IgnoreAlreadyExists(err) != nil {
+		defer context.AfterFunc(ctx, func() {
+			if errors.Is(ctx.Err(), context.Canceled) {
+				time.AfterFunc(grace, cancel)
+			}
+		})()
+		if err := r.Garden.Create(writing, event); client.IgnoreAlreadyExists(err) != nil {
 			log.Debugf("An Event was not recorded: %v", err)
 		}
 	})
