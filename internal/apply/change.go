@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
@@ -71,11 +72,11 @@ func (a Applier) compare(ctx context.Context, desired, live *object.Object) (*Ch
 	case live == nil:
 		change.Action = Create
 		return change, nil
-	// A Secret of the garden is held for as long as the Seed uses it, so waiting for it to go would never end.
-	case live.Terminating() && live.Side == object.Seed, changesImmutable(live, desired):
+	// Nothing is replaced in the garden: it holds a Secret for as long as the Seed uses it, so the wait would never end.
+	case live.Side == object.Seed && (live.Terminating() || changesImmutable(live, desired)):
 		change.Action = Replace
 		return change, a.tryCreate(ctx, change)
-	case diff.Contains(live.Object, desired.Object) && len(predecessors(live)) == 0:
+	case diff.Contains(live.Object, desired.Object) && !needsTakeOver(live, desired):
 		return nil, nil
 	}
 
@@ -91,9 +92,14 @@ func (a Applier) compare(ctx context.Context, desired, live *object.Object) (*Ch
 		result, change.Refusal = diff.Overlay(live, desired), err
 	case err != nil:
 		return nil, err
+	default:
+		result = a.afterTakeOver(ctx, live, result)
 	}
-	if diff.Same(live, result) && len(predecessors(live)) == 0 {
+	if diff.Same(live, result) && !needsTakeOver(live, desired) {
 		return nil, nil
+	}
+	for key := range surplusData(live, desired) {
+		unstructured.RemoveNestedField(result.Object, "data", key)
 	}
 	change.Result = result
 	return change, nil

@@ -7,6 +7,7 @@ import (
 
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"github.com/gardener/gardener/pkg/client/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
@@ -47,11 +48,17 @@ type Plan struct {
 	stored stored
 }
 
-func newPlan(applier apply.Applier, s *snapshot.Snapshot, connection *gardenletconfigv1alpha1.GardenClientConnection) *Plan {
+func newPlan(
+	ctx context.Context, applier apply.Applier, s *snapshot.Snapshot, connection *gardenletconfigv1alpha1.GardenClientConnection,
+) *Plan {
 	p := &Plan{applier: applier, connection: connection, PodAnnotations: map[string]string{}}
 	ref := object.Seed.Secret(*connection.KubeconfigSecret)
 	p.stored = readStored(ref, s.Live(ref))
 	p.Moving = p.stored.previous != nil
+	hideCredentials(ctx, p.stored.kubeconfig, p.stored.previous)
+	if ref := connection.BootstrapKubeconfig; ref != nil {
+		hideCredentials(ctx, dataOf(s.Live(object.Seed.Secret(*ref)), kubernetes.KubeConfig))
+	}
 
 	for _, key := range []string{BootstrapAnnotation, StampAnnotation} {
 		if value := onPods(s, key); value != "" {
@@ -62,7 +69,8 @@ func newPlan(applier apply.Applier, s *snapshot.Snapshot, connection *gardenletc
 		p.PodAnnotations[StampAnnotation] = stamp
 	}
 
-	ours := applier.Clusters.Garden.Config
+	ours := rest.CopyConfig(applier.Clusters.Garden.Config)
+	_ = rest.LoadTLSFiles(ours) // The job has connected with them.
 	p.server = &rest.Config{Host: ours.Host, TLSClientConfig: rest.TLSClientConfig{CAData: ours.CAData, Insecure: ours.Insecure}}
 	// A gardenlet keeps the address that it has, since the job may reach the garden by another way.
 	if address := ptr.Deref(connection.GardenClusterAddress, ""); address != "" {
@@ -78,7 +86,7 @@ func ForReconcile(ctx context.Context, applier apply.Applier, s *snapshot.Snapsh
 	if s.PlainGarden || s.Config.Imports.Bootstrap == seedmanagementv1alpha1.BootstrapNone {
 		return &Plan{}, nil
 	}
-	p := newPlan(applier, s, s.Config.Configuration.GardenClientConnection)
+	p := newPlan(ctx, applier, s, s.Config.Configuration.GardenClientConnection)
 	if len(p.stored.kubeconfig) == 0 {
 		return p, p.planBootstrap(s)
 	}
@@ -96,7 +104,7 @@ func ForRepair(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot,
 	if address != "" {
 		connection.GardenClusterAddress = &address
 	}
-	p := newPlan(applier, s, connection)
+	p := newPlan(ctx, applier, s, connection)
 	if reason == "" {
 		// A gardenlet that reaches the garden is good enough for a repair, by whichever address.
 		if address = ""; !s.LeaseFresh() {
@@ -151,10 +159,13 @@ func (p *Plan) Rights() []rights.Right {
 	if p.Replace || p.Moving {
 		needed = append(needed, rights.On(p.stored.ref, "patch")...)
 	}
+	if p.Replace && p.stored.secret == nil {
+		needed = append(needed, rights.On(p.stored.ref, "create")...)
+	}
 	if p.Replace {
 		request := requestRef(p.applier.SeedName)
 		approval := rights.Right{Verb: "create", Ref: object.Garden.Ref(object.CSRKind, "", ""), Subresource: "seedclient"}
-		needed = slices.Concat(needed, rights.On(request, "create", "delete"), rights.ToWatch(request), []rights.Right{approval})
+		needed = slices.Concat(needed, rights.On(request, "create", "patch", "delete"), rights.ToWatch(request), []rights.Right{approval})
 	}
 	return needed
 }

@@ -49,19 +49,21 @@ func (p *Plan) replace(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the gardenlet's kubeconfig stays as it was: %w", err)
 	}
-	content, err := bootstraputil.CreateKubeconfigWithClientCertificate(p.server, key, certificate)
-	if err != nil {
-		return err
+	var rejection string
+	for _, server := range p.stored.ways(p.server, p.applier.Clusters.Garden.Config.Host) {
+		content, err := bootstraputil.CreateKubeconfigWithClientCertificate(server, key, certificate)
+		if err != nil {
+			return err
+		}
+		if config, _ := parse(content); config == nil {
+			rejection = fmt.Sprintf("%q is no server's address", server.Host)
+		} else if rejection = try(ctx, config); rejection == "" {
+			return p.store(ctx, content, p.stored.fallback(server.Host))
+		}
 	}
-	config, _ := parse(content)
-	if config == nil {
-		return failure.Unhealthy.New("the gardenlet's kubeconfig stays as it was: %q is no server's address", p.server.Host)
-	}
-	if rejection := try(ctx, config); rejection != "" {
-		return failure.Unhealthy.New("the gardenlet's kubeconfig stays as it was, because a new one does not work: %s", rejection).
-			WithRemedy("Give the garden's address in gardenClientConnection.gardenClusterAddress, and its CA in the job's garden kubeconfig.")
-	}
-	return p.store(ctx, content, p.stored.fallback(p.server.Host))
+	return failure.Unhealthy.New("the gardenlet's kubeconfig stays as it was, because a new one does not work: %s", rejection).
+		WithRemedy("Check the garden's address (gardenClientConnection.gardenClusterAddress, or rebootstrap's --garden-address), " +
+			"and that the job's garden kubeconfig has its CA. See docs/credentials.md.")
 }
 
 // store writes the kubeconfig and its stamp at once. If the run dies next, the stamp tells the next to restart the pods.

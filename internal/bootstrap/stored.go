@@ -1,11 +1,13 @@
 package bootstrap
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +54,15 @@ func parse(content []byte) (*rest.Config, *x509.Certificate) {
 		return config, nil
 	}
 	return config, pair.Leaf
+}
+
+// hideCredentials keeps those of the gardenlet's kubeconfigs out of its log, when the job quotes that.
+func hideCredentials(ctx context.Context, kubeconfigs ...[]byte) {
+	for _, content := range kubeconfigs {
+		if config, _ := parse(content); config != nil {
+			progress.From(ctx).Hide(string(config.KeyData), config.BearerToken)
+		}
+	}
 }
 
 // ExpiryOf is when a kubeconfig's client certificate expires, or zero if it has none.
@@ -112,6 +123,19 @@ func try(ctx context.Context, config *rest.Config) string {
 		progress.From(ctx).Warnf("The gardenlet's kubeconfig cannot be tried from here: %v", err)
 	}
 	return ""
+}
+
+// ways describes the server to the gardenlet, the likeliest way first. Where the job reaches the garden by another address than
+// the gardenlet does, the job's CA may not be that address's, so the gardenlet goes on trusting what it did.
+func (s stored) ways(server *rest.Config, jobAddress string) []*rest.Config {
+	if s.config == nil || sameServer(jobAddress, server.Host) {
+		return []*rest.Config{server}
+	}
+	kept := &rest.Config{Host: server.Host, TLSClientConfig: rest.TLSClientConfig{CAData: s.config.CAData, Insecure: s.config.Insecure}}
+	if len(kept.CAData) > 0 && !bytes.Contains(kept.CAData, server.CAData) {
+		kept.CAData = slices.Concat(kept.CAData, []byte("\n"), server.CAData)
+	}
+	return []*rest.Config{kept, server}
 }
 
 // fallback is the kubeconfig to go back to if the gardenlet cannot reach this server, if there is one worth it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/utils"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
@@ -23,6 +24,7 @@ import (
 const (
 	evidenceTimeout = 3 * time.Second
 	logLines        = 20
+	seeDocs         = "See docs/troubleshooting.md."
 )
 
 // explain adds what takes a request to find out. The run's time may be over, and any of it may be unreadable.
@@ -32,7 +34,7 @@ func (r Rollout) explain(ctx context.Context, view View, err error) error {
 
 	if broken, ok := errors.AsType[brokenPod](err); ok {
 		crash := failure.Unhealthy.New("%w", broken).
-			WithRemedy("Mend the cause and run again, or run the previous input: what the old pods need is still there.")
+			WithRemedy("Mend the cause and run again, or run the previous input: what the old pods need is still there. %s", seeDocs)
 		crash.Detail = r.lastWords(ctx, broken)
 		return crash
 	}
@@ -42,11 +44,25 @@ func (r Rollout) explain(ctx context.Context, view View, err error) error {
 	evidence := r.podWarnings(ctx, view)
 	if view.reporter() == nil {
 		evidence = append(evidence, r.pendingRequests(ctx)...)
+	} else {
+		evidence = append(evidence, progressing(view.Seed, Required(view.Seed, r.Conditions))...)
 	}
 	for _, line := range evidence {
 		err = fmt.Errorf("%w\n- %s", err, line)
 	}
-	return err
+	return failure.Unhealthy.New("%w", err).WithRemedy("%s %s", failure.Of(err).Remedy, seeDocs)
+}
+
+// progressing gives the messages that a verdict leaves out. After each reconciliation they are stale, but a condition that
+// has begun to fail is Progressing too, until its threshold has passed.
+func progressing(seed *gardencorev1beta1.Seed, required []gardencorev1beta1.ConditionType) []string {
+	var messages []string
+	for _, condition := range seed.Status.Conditions {
+		if condition.Status == gardencorev1beta1.ConditionProgressing && slices.Contains(required, condition.Type) {
+			messages = append(messages, fmt.Sprintf("%s last said: %s", condition.Type, condition.Message))
+		}
+	}
+	return messages
 }
 
 func (r Rollout) lastWords(ctx context.Context, broken brokenPod) string {

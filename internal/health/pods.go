@@ -16,6 +16,8 @@ const (
 	certainCrashes = 2
 	// certainAfter outlasts a kubelet's passing failure to read a Secret or ConfigMap.
 	certainAfter = 5 * time.Second
+	// settledAfter is how long a container must have run for a kubelet to forget its earlier crashes.
+	settledAfter = 10 * time.Minute
 )
 
 // misconfigured are the kubelet's reasons for a container that cannot start as specified.
@@ -98,7 +100,8 @@ func (c *coroner) certain(key string, container corev1.ContainerStatus, now time
 	if excused || !slices.Contains(misconfigured, reason) {
 		delete(c.since, key)
 		// A kubelet shows a container in back-off as terminated for a while before it shows it as waiting.
-		down := reason == crashLoop || container.State.Terminated != nil
+		end := container.State.Terminated
+		down := reason == crashLoop || end != nil && (end.StartedAt.IsZero() || end.FinishedAt.Sub(end.StartedAt.Time) < settledAfter)
 		return down && container.RestartCount-restartsBefore >= certainCrashes
 	}
 	if c.since[key].IsZero() {

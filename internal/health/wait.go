@@ -53,6 +53,7 @@ func (r Rollout) Await(ctx context.Context, level Level) (View, error) {
 		coroner  = newCoroner(r.excused())
 		lastMove = time.Now()
 		view     View
+		setback  Setback
 	)
 	err := w.Until(ctx, what, func() ([]string, error) {
 		view = View{deployment.One(), sets.All(), pods.All(), seed.One(), lease.One(), r.Clusters.Garden.Now()}
@@ -61,6 +62,9 @@ func (r Rollout) Await(ctx context.Context, level Level) (View, error) {
 		}
 		if err := errors.Join(r.stillOurs(view.Deployment), coroner.examine(view)); err != nil {
 			return nil, err
+		}
+		if view.reporter() != nil {
+			setback.Note(view.Seed.Status.LastOperation)
 		}
 		verdict := Judge(view, level, r.Conditions)
 		if r.Changed || verdict.UnderWay {
@@ -71,7 +75,7 @@ func (r Rollout) Await(ctx context.Context, level Level) (View, error) {
 		}
 		return verdict.Missing, nil
 	})
-	return view, r.explain(ctx, view, err)
+	return view, r.explain(ctx, view, setback.AddTo(err))
 }
 
 func (r Rollout) excused() []corev1.Pod {

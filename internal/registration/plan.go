@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/utils"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -61,7 +60,6 @@ func Prepare(ctx context.Context, clusters cluster.Pair, s *snapshot.Snapshot) (
 		clusters: clusters,
 		wanted:   &object.Object{Unstructured: s.Config.Seed.DeepCopy(), Side: object.Garden},
 	}
-	p.wanted.SetLabels(utils.MergeStringMaps(map[string]string{v1beta1constants.GardenRole: v1beta1constants.GardenRoleSeed}, p.wanted.GetLabels()))
 	if s.Running != nil {
 		p.Earlier = p.Earlier.Union(claimsOf(&s.Running.SeedConfig.SeedTemplate))
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
 )
@@ -35,7 +36,7 @@ func Remove(ctx context.Context, clusters cluster.Pair, seed *object.Object) err
 			return cluster.Failed("deleting", seed.Ref(), err)
 		}
 	}
-	err := await.Gone(ctx, clusters, seed)
+	err := awaitGone(ctx, clusters, seed)
 	if err == nil {
 		progress.From(ctx).Infof("deleted %s", seed.Ref())
 	}
@@ -48,6 +49,21 @@ func Remove(ctx context.Context, clusters cluster.Pair, seed *object.Object) err
 		return fmt.Errorf("%w\n- the gardenlet's finalizer waits for %s", err, object.Summary(holders))
 	}
 	return err
+}
+
+func awaitGone(ctx context.Context, clusters cluster.Pair, seed *object.Object) error {
+	var setback health.Setback
+	w := await.New(clusters)
+	mirror := await.Watch[await.Leaving](w, seed.Ref())
+	err := w.Until(ctx, seed.Ref().String()+" to be gone", func() ([]string, error) {
+		live := mirror.One()
+		if live == nil || live.UID != seed.GetUID() {
+			return nil, nil
+		}
+		setback.Note(live.Status.LastOperation)
+		return live.HeldBy(), nil
+	})
+	return setback.AddTo(err)
 }
 
 // holdersOf lists what the gardenlet wants gone before it lets the Seed go, as far as that can be read.

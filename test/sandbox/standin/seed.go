@@ -13,7 +13,6 @@ import (
 	corebackupbucket "github.com/gardener/gardener/pkg/component/garden/backupbucket"
 	"github.com/gardener/gardener/pkg/controllerutils"
 	"github.com/gardener/gardener/pkg/utils"
-	gardenletutils "github.com/gardener/gardener/pkg/utils/gardener/gardenlet"
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -185,7 +184,7 @@ func (c *seedController) delete(ctx context.Context, seed *gardencorev1beta1.See
 		}
 	}
 
-	isGarden, err := gardenletutils.ClusterIsGarden(ctx, c.seed)
+	isGarden, err := c.clusterIsGarden(ctx)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ var identityKey = client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: v1be
 
 // installSystem leaves the traces of a Seed's reconciliation that a deployer can meet. It installs no system component.
 func (c *seedController) installSystem(ctx context.Context, seed *gardencorev1beta1.Seed) error {
-	isGarden, err := gardenletutils.ClusterIsGarden(ctx, c.seed)
+	isGarden, err := c.clusterIsGarden(ctx)
 	if err != nil {
 		return err
 	}
@@ -61,6 +61,12 @@ func (c *seedController) installSystem(ctx context.Context, seed *gardencorev1be
 			v1beta1constants.ClusterIdentityOrigin: v1beta1constants.ClusterIdentityOriginSeed,
 		},
 	}))
+}
+
+// clusterIsGarden allows for the cluster's shared mapper, which may remember the kind Garden from an earlier lease.
+func (c *seedController) clusterIsGarden(ctx context.Context) (bool, error) {
+	isGarden, err := gardenletutils.ClusterIsGarden(ctx, c.seed)
+	return isGarden, ignoreAbsent(err)
 }
 
 // removeSystem undoes what the real gardenlet undoes. The CA Secrets stay.
