@@ -108,6 +108,23 @@ func (l *Landscape) startSeedCluster(ctx context.Context, name string) (*Cluster
 	return c, err
 }
 
+// StartBareCluster starts an API server with no controller manager, as envtest does, until the lease ends. The access leads
+// through a proxy that records the requests under name.
+func (s *Seed) StartBareCluster(ctx context.Context, name string) (*Cluster, Access, error) {
+	c, err := s.landscape.startCluster(ctx, name+"-"+s.Name)
+	if c != nil {
+		s.atRelease(c.StopAPIServer)
+	}
+	if err != nil {
+		return nil, Access{}, err
+	}
+	front, err := s.Proxy(name, c)
+	if err != nil {
+		return nil, Access{}, err
+	}
+	return c, c.Admin.Via(front.URL), nil
+}
+
 // StopAPIServer kills the API server, as a crash would.
 func (c *Cluster) StopAPIServer() {
 	c.apiServer.Stop()

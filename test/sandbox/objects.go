@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"golang.org/x/sync/errgroup"
@@ -158,11 +159,15 @@ func remove(ctx context.Context, server metadata.Interface, object Object) error
 	return client.IgnoreNotFound(err)
 }
 
-// finalizeNamespace spares an empty namespace the 5 s that its controller waits.
+// finalizeNamespace spares an empty namespace the 5 s that its controller waits. Once the controller may have begun, it has to
+// finish: it deletes by the namespace's name, and would sweep the next lease's namespace of that name.
 func (c *Cluster) finalizeNamespace(ctx context.Context, object Object) error {
 	namespace := &corev1.Namespace{}
 	if err := c.Get(ctx, client.ObjectKey{Name: object.Name}, namespace); err != nil {
 		return client.IgnoreNotFound(err)
+	}
+	if since := namespace.DeletionTimestamp; since == nil || time.Since(since.Time) > 3*time.Second {
+		return nil
 	}
 	namespace.Finalizers, namespace.Spec.Finalizers = nil, nil
 	return client.IgnoreNotFound(c.SubResource("finalize").Update(ctx, namespace))
