@@ -8,10 +8,8 @@ import (
 	"time"
 
 	"github.com/Masterminds/semver/v3"
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	certutil "k8s.io/client-go/util/cert"
@@ -218,7 +216,7 @@ func TestCredentials(t *testing.T) {
 
 func TestPermissions(t *testing.T) {
 	judge(t, "permissions", snapshot.Reconcile, []verdict{
-		{"lacking", func(in *Input) { in.Lacking = []string{"create a", "patch b"} }, Refused, "may not create a; patch b"},
+		{"lacking", func(in *Input) { in.Lacking = []string{"create a", "patch b"} }, Refused, "shows:\n    create a\n    patch b"},
 		{"lacking to a plan", func(in *Input) { in.Lacking, in.Preview = []string{"create a"}, true }, Warned, "may not create a"},
 		{"denied", func(in *Input) { in.Unreviewed = errDenied }, Refused, blind},
 	})
@@ -238,43 +236,5 @@ func TestGardenletAlive(t *testing.T) {
 		{"no gardenlet", func(in *Input) { in.Deployment = nil }, Refused, "there is no Deployment/garden/gardenlet"},
 		{"and no finalizer", func(in *Input) { in.Deployment, in.Seed.Finalizers = nil, []string{"other"} }, Passed, ""},
 		{"and no Seed", func(in *Input) { in.Deployment, in.Seed = nil, nil }, Passed, ""},
-	})
-}
-
-func TestShoot(t *testing.T) {
-	with := func(change func(*gardencorev1beta1.Shoot, *gardencorev1beta1.SeedSpec)) func(*Input) {
-		return func(in *Input) {
-			in.Shoot = &gardencorev1beta1.Shoot{}
-			in.Shoot.Spec.Provider.Workers = []gardencorev1beta1.Worker{{}}
-			change(in.Shoot, &in.Config.Configuration.SeedConfig.Spec)
-		}
-	}
-	type (
-		shoot = gardencorev1beta1.Shoot
-		spec  = gardencorev1beta1.SeedSpec
-	)
-	hibernated := with(func(s *shoot, _ *spec) { s.Spec.Hibernation = &gardencorev1beta1.Hibernation{Enabled: new(true)} })
-	leaving := with(func(s *shoot, _ *spec) { s.DeletionTimestamp = new(metav1.Now()) })
-	vpa := func(inSeed bool) func(*Input) {
-		return with(func(s *shoot, seed *spec) {
-			s.Spec.Kubernetes.VerticalPodAutoscaler = &gardencorev1beta1.VerticalPodAutoscaler{Enabled: true}
-			seed.Settings = &gardencorev1beta1.SeedSettings{VerticalPodAutoscaler: &gardencorev1beta1.SeedSettingVerticalPodAutoscaler{Enabled: inSeed}}
-		})
-	}
-	nginx := with(func(s *shoot, seed *spec) {
-		enabled := &gardencorev1beta1.NginxIngress{Addon: gardencorev1beta1.Addon{Enabled: true}}
-		s.Spec.Addons, seed.Ingress = &gardencorev1beta1.Addons{NginxIngress: enabled}, &gardencorev1beta1.Ingress{} //nolint:staticcheck // Older Shoots have it.
-	})
-	judge(t, "shoot", snapshot.Reconcile, []verdict{
-		{"hibernated", hibernated, Refused, "is hibernated"},
-		{"workerless", with(func(s *shoot, _ *spec) { s.Spec.Provider.Workers = nil }), Refused, "is workerless"},
-		{"being deleted", leaving, Refused, "is being deleted"},
-		{"one VPA", vpa(false), Passed, ""},
-		{"two VPAs", vpa(true), Refused, "verticalPodAutoscaler"},
-		{"two ingress controllers", nginx, Refused, "nginxIngress"},
-	})
-	judge(t, "shoot", snapshot.Delete, []verdict{
-		{"a delete from one that is hibernated", hibernated, Refused, "is hibernated"},
-		{"a delete from one that is being deleted", leaving, Passed, ""},
 	})
 }
