@@ -81,7 +81,7 @@ func New(options Options) (*Job, error) {
 	}
 	if options.Imports != nil {
 		j.hideCredentials(in)
-		errs = append(errs, j.complete(in), j.judgeInline(object.Garden, in.GardenCluster), j.judgeInline(object.Seed, in.SeedCluster))
+		errs = append(errs, j.complete(in), j.judgeTarget(object.Garden, in.GardenCluster), j.judgeTarget(object.Seed, in.SeedCluster))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, j.redacted(err)
@@ -107,9 +107,9 @@ func (j *Job) complete(in *imports.Imports) error {
 	return errors.Join(imageErr, err)
 }
 
-// judgeInline finds a faulty kubeconfig in a Target. One that refers to a Secret is judged when it is used.
-func (j *Job) judgeInline(side object.Side, target *lsv1alpha1.Target) error {
-	if target == nil || target.Spec.SecretRef != nil {
+// judgeTarget finds a faulty kubeconfig. A Target that only the container deployer resolves passes elsewhere, until it is used.
+func (j *Job) judgeTarget(side object.Side, target *lsv1alpha1.Target) error {
+	if target == nil || target.Spec.SecretRef != nil && j.options.ResolvedTarget == nil {
 		return nil
 	}
 	_, err := j.kubeconfig(side)
