@@ -149,7 +149,8 @@ func restoring(live *object.Object) bool {
 }
 
 func migrating(live *object.Object) bool {
-	return operationOf(live) == v1beta1constants.GardenerOperationMigrate || lastOperationOf(live) == gardencorev1beta1.LastOperationTypeMigrate
+	return operationOf(live) == v1beta1constants.GardenerOperationMigrate ||
+		lastOperationOf(live) == gardencorev1beta1.LastOperationTypeMigrate
 }
 
 // releaseExtension confirms the deletion, and wakes a controller that has failed at it before.

@@ -14,7 +14,8 @@ import (
 func TestJudgingAnExtension(t *testing.T) {
 	const before, after = "2026-01-01T11:59:59Z", "2026-01-01T12:00:00Z"
 	answer := func(generation int, operation, state, at string) string {
-		status := fmt.Sprintf("observedGeneration: %d, lastOperation: {type: %s, state: %s, lastUpdateTime: %q}", generation, operation, state, at)
+		status := fmt.Sprintf("observedGeneration: %d, lastOperation: {type: %s, state: %s, lastUpdateTime: %q}",
+			generation, operation, state, at)
 		if state == "Error" {
 			status += fmt.Sprintf(", lastError: {description: sealed, lastUpdateTime: %q}", at)
 		}
@@ -43,8 +44,9 @@ func TestJudgingAnExtension(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			live := &object.Object{Unstructured: &unstructured.Unstructured{}, Side: object.Seed}
-			if err := yaml.Unmarshal(fmt.Appendf(nil, `{apiVersion: extensions.gardener.cloud/v1alpha1, kind: Extension, status: {%s},
-				metadata: {generation: 2, annotations: {gardener.cloud/timestamp: "2026-01-01T12:00:00.9Z"}}}`, c.status), live.Unstructured); err != nil {
+			text := fmt.Appendf(nil, `{apiVersion: extensions.gardener.cloud/v1alpha1, kind: Extension, status: {%s},
+				metadata: {generation: 2, annotations: {gardener.cloud/timestamp: "2026-01-01T12:00:00.9Z"}}}`, c.status)
+			if err := yaml.Unmarshal(text, live.Unstructured); err != nil {
 				t.Fatal(err)
 			}
 			if c.operation != "" {

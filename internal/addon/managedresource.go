@@ -54,7 +54,9 @@ func declaredResources(in *imports.Imports) []*Addon {
 	return addons
 }
 
-func objectsOf(ctx context.Context, clusters cluster.Pair, declared imports.ManagedResource, registry *imports.Registry) ([]*unstructured.Unstructured, error) {
+func objectsOf(
+	ctx context.Context, clusters cluster.Pair, declared imports.ManagedResource, registry *imports.Registry,
+) ([]*unstructured.Unstructured, error) {
 	version, namespace, err := receiverOf(ctx, clusters, declared)
 	if err != nil {
 		return nil, err
@@ -146,7 +148,8 @@ func releaseResource(ctx context.Context, r removal) error {
 // disownMoved spares the objects that another add-on now delivers, as after a change of name. The resource manager deletes
 // whatever the status lists, again and again while the other add-on brings it back.
 func disownMoved(ctx context.Context, r removal) error {
-	ours, err := r.Clusters.List(ctx, object.Seed.Ref(object.ManagedResourceKind, "", ""), client.MatchingLabels{object.OwnerLabel: r.SeedName})
+	everywhere := object.Seed.Ref(object.ManagedResourceKind, "", "")
+	ours, err := r.Clusters.List(ctx, everywhere, client.MatchingLabels{object.OwnerLabel: r.SeedName})
 	if err != nil {
 		return err
 	}
@@ -160,7 +163,8 @@ func disownMoved(ctx context.Context, r removal) error {
 		if err != nil {
 			return err
 		}
-		if sameReceiver(leaving, other) && !slices.ContainsFunc(r.all, func(deletion *apply.Change) bool { return deletion.Ref == live.Ref() }) {
+		stays := !slices.ContainsFunc(r.all, func(deletion *apply.Change) bool { return deletion.Ref == live.Ref() })
+		if stays && sameReceiver(leaving, other) {
 			for _, delivered := range other.Status.Resources {
 				moved.Insert(refOf(delivered))
 			}

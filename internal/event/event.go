@@ -57,7 +57,8 @@ func (r *Recorder) Record(ctx context.Context, eventType, reason, message string
 	message = log.Redact(message)
 	event := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespace, Name: about.Name + "." + strings.ToLower(rand.Text()[:16]), Labels: map[string]string{object.OwnerLabel: r.SeedName},
+			Namespace: namespace, Name: about.Name + "." + strings.ToLower(rand.Text()[:16]),
+			Labels: map[string]string{object.OwnerLabel: r.SeedName},
 		},
 		InvolvedObject: about,
 		Type:           eventType,

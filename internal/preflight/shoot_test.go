@@ -37,7 +37,8 @@ func TestWhichShootsCanBeSeeds(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var configuration gardenletconfigv1alpha1.GardenletConfiguration
-			in := &Input{Snapshot: &snapshot.Snapshot{Request: snapshot.Request{Purpose: c.purpose, Config: &config.Gardenlet{Configuration: &configuration}}}}
+			request := snapshot.Request{Purpose: c.purpose, Config: &config.Gardenlet{Configuration: &configuration}}
+			in := &Input{Snapshot: &snapshot.Snapshot{Request: request}}
 			if err := yaml.UnmarshalStrict([]byte("spec: {"+c.shoot+"}"), &in.Shoot); err != nil {
 				t.Fatal(err)
 			}

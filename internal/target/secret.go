@@ -28,7 +28,8 @@ func ConnectBySecret(ctx context.Context, clusters cluster.Pair, source *imports
 	}
 	content, ok := secret.Data[source.Key]
 	if !ok {
-		return nil, failure.Invalid.New("seedKubeconfigSecret.key: %s has no key %q; its keys are %q", ref, source.Key, slices.Sorted(maps.Keys(secret.Data))).
+		return nil, failure.Invalid.New("seedKubeconfigSecret.key: %s has no key %q; its keys are %q",
+			ref, source.Key, slices.Sorted(maps.Keys(secret.Data))).
 			WithRemedy("Name the key that holds the kubeconfig.")
 	}
 	config, err := kubeconfig.Parse(content)

@@ -81,7 +81,8 @@ func ConnectToShoot(ctx context.Context, clusters cluster.Pair, shoot *gardencor
 func ShootCredentials(ctx context.Context, clusters cluster.Pair, shoot *gardencorev1beta1.Shoot) (map[string][]byte, error) {
 	kind, field, name := securityv1alpha1.Kind("CredentialsBinding"), "credentialsRef", shoot.Spec.CredentialsBindingName
 	if name == nil {
-		kind, field, name = gardencorev1beta1.Kind("SecretBinding"), "secretRef", shoot.Spec.SecretBindingName //nolint:staticcheck // Older Shoots have it.
+		kind, field = gardencorev1beta1.Kind("SecretBinding"), "secretRef"
+		name = shoot.Spec.SecretBindingName //nolint:staticcheck // Older Shoots have it.
 	}
 	invalid := func(format string, args ...any) error {
 		return failure.Invalid.New("shoot.copyBackupCredentials: "+format, args...).

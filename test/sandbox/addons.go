@@ -15,6 +15,7 @@ import (
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -86,35 +87,55 @@ func (s *Seed) HostShoot(ctx context.Context, target *Cluster, kubernetesVersion
 	return namespace, nil
 }
 
-// runWithCRDs calls run in the background, when the CRDs exist and until the lease ends. Release reports its failure.
+// runWithCRDs calls run in the background whenever the CRDs exist, until the lease ends. Release reports its failure.
 func (s *Seed) runWithCRDs(what string, run func(context.Context) error) {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-			for _, name := range []string{
-				"managedresources.resources.gardener.cloud", "extensions.extensions.gardener.cloud", "clusters.extensions.gardener.cloud",
-			} {
-				crd := &apiextensionsv1.CustomResourceDefinition{}
-				if s.Cluster.Get(ctx, client.ObjectKey{Name: name}, crd) != nil || health.CheckCustomResourceDefinition(crd) != nil {
-					return false, nil
-				}
+		for wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, s.hasCRDs) == nil {
+			if err := s.runUntilCRDsGo(ctx, run); err != nil {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				s.failures = append(s.failures, fmt.Errorf("%s: %w", what, err))
+				return
 			}
-			return true, nil
-		})
-		if err == nil {
-			err = run(ctx)
-		}
-		if err != nil && ctx.Err() == nil {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.failures = append(s.failures, fmt.Errorf("%s: %w", what, err))
 		}
 	})
 	s.atRelease(func() {
 		stop()
 		running.Wait()
 	})
+}
+
+var addonCRDs = []string{
+	"managedresources.resources.gardener.cloud", "extensions.extensions.gardener.cloud", "clusters.extensions.gardener.cloud",
+}
+
+func (s *Seed) hasCRDs(ctx context.Context) (bool, error) {
+	for _, name := range addonCRDs {
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		if s.Cluster.Get(ctx, client.ObjectKey{Name: name}, crd) != nil || health.CheckCustomResourceDefinition(crd) != nil {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// runUntilCRDsGo ends a controller with the Seed, as the gardenlet does.
+func (s *Seed) runUntilCRDsGo(ctx context.Context, run func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		crd := &metav1.PartialObjectMetadata{}
+		crd.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
+		if apierrors.IsNotFound(s.Cluster.Get(ctx, client.ObjectKey{Name: addonCRDs[0]}, crd)) {
+			stop()
+		}
+	}, 500*time.Millisecond)
+	if err := run(ctx); ctx.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 func (s *Seed) runResourceManager(ctx context.Context, target *Cluster, configure func(Document)) error {

@@ -1,9 +1,20 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"time"
 
 	authenticationv1alpha1 "github.com/gardener/gardener/pkg/apis/authentication/v1alpha1"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -13,6 +24,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -139,6 +151,47 @@ func (s *Seed) ReportShoot(ctx context.Context, shoot *gardencorev1beta1.Shoot, 
 		{Name: v1beta1constants.AdvertisedAddressExternal, URL: s.ClusterAccess.Server},
 	}
 	return s.Garden.Status().Patch(ctx, shoot, patch)
+}
+
+// ShortLivedKubeconfigs returns an address of the garden at which each adminkubeconfig claims to expire after the given time,
+// since the garden grants no less than ten minutes. Whoever uses the address acts as the administrator.
+func (s *Seed) ShortLivedKubeconfigs(lifetime time.Duration) (Access, error) {
+	garden, err := url.Parse(s.GardenAccess.Server)
+	if err != nil {
+		return Access{}, err
+	}
+	transport, err := rest.TransportFor(s.GardenAccess.RESTConfig())
+	if err != nil {
+		return Access{}, err
+	}
+	asksForKubeconfig := func(request *http.Request) bool { return strings.HasSuffix(request.URL.Path, "/adminkubeconfig") }
+	server := httptest.NewUnstartedServer(&httputil.ReverseProxy{
+		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite: func(r *httputil.ProxyRequest) {
+			if r.SetURL(garden); asksForKubeconfig(r.In) {
+				r.Out.Header.Set("Accept", "application/json")
+				r.Out.Header.Del("Accept-Encoding")
+			}
+		},
+		ModifyResponse: func(response *http.Response) error {
+			if !asksForKubeconfig(response.Request) || response.StatusCode != http.StatusCreated {
+				return nil
+			}
+			var answer authenticationv1alpha1.AdminKubeconfigRequest
+			if err := errors.Join(json.NewDecoder(response.Body).Decode(&answer), response.Body.Close()); err != nil {
+				return err
+			}
+			answer.Status.ExpirationTimestamp = metav1.NewTime(time.Now().Add(lifetime))
+			body, err := json.Marshal(answer)
+			response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), -1
+			response.Header.Del("Content-Length")
+			return err
+		},
+	})
+	server.EnableHTTP2, server.TLS = true, &tls.Config{Certificates: []tls.Certificate{s.Garden.CA.Server().TLS()}}
+	server.StartTLS()
+	s.atRelease(server.Close)
+	return s.GardenAccess.Via(server.URL), nil
 }
 
 // ScheduleShoot creates a workerless Shoot that uses the Seed, which must be registered. Deleting it takes no more than Delete.

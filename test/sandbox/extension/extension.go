@@ -134,7 +134,11 @@ func (a actuator) Reconcile(ctx context.Context, _ logr.Logger, ex *extensionsv1
 		}); err != nil {
 			return err
 		}
-		call.Token = string(secret.Data["token"])
+		token := string(secret.Data["token"])
+		if call.Token == token {
+			return nil
+		}
+		call.Token = token
 		raw, err := json.Marshal(state{call.Token})
 		if err != nil {
 			return err

@@ -1,0 +1,296 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
+)
+
+const addonNamespace = "gardenlet-addons"
+
+// newAddonSeed is a seed whose gardenlet is cheap to install and to delete.
+func newAddonSeed(t *testing.T) *seed {
+	s := newSeed(t).withNamespaces("garden")
+	s.imports.Set("deploymentConfiguration.replicaCount", 1)
+	s.markBaseline()
+	return s
+}
+
+// configMapsAddon is a ManagedResource with a ConfigMap for each value: default/<name>-0, default/<name>-1 and so on.
+func configMapsAddon(name string, values ...string) sandbox.Document {
+	var manifests []sandbox.Document
+	for i, value := range values {
+		manifests = append(manifests, sandbox.Document{
+			"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]string{"value": value},
+			"metadata": map[string]string{"namespace": "default", "name": fmt.Sprint(name, "-", i)},
+		})
+	}
+	return sandbox.Document{"name": name, "manifests": manifests}
+}
+
+func (s *seed) useResources(resources ...sandbox.Document) {
+	s.imports["managedResources"] = resources
+}
+
+// wantDelivered checks a ConfigMap in the namespace default. No value means no ConfigMap.
+func (s *seed) wantDelivered(name, want string) {
+	s.t.Helper()
+	var got string
+	if found := find[corev1.ConfigMap](s.t, s.Cluster, "default/"+name); found != nil {
+		got = found.Data["value"]
+	}
+	if got != want {
+		s.t.Errorf("the ConfigMap %s has %.40q, want %.40q", name, got, want)
+	}
+}
+
+// versionChart writes a chart whose ConfigMap default/version tells what it was rendered for, unless the value empty is true.
+func versionChart(t *testing.T) string {
+	folder := filepath.Dir(tempFile(t, "Chart.yaml", "{apiVersion: v2, name: version, version: 1.0.0}"))
+	must(t, os.Mkdir(filepath.Join(folder, "templates"), 0o700))
+	must(t, os.WriteFile(filepath.Join(folder, "templates", "version.yaml"), []byte(`{{ if not .Values.empty }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {namespace: default, name: version}
+data: {value: "{{ .Capabilities.KubeVersion.Version }} in {{ .Release.Namespace }}"}
+{{ end }}`), 0o600))
+	return folder
+}
+
+// incompressible is random text of about this many bytes after compression.
+func incompressible(seed byte, size int) string {
+	noise := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(noise)
+	return base64.StdEncoding.EncodeToString(noise)
+}
+
+// wantInOrder checks that the first write with each of these texts came in this order.
+func (r result) wantInOrder(texts ...string) result {
+	r.t.Helper()
+	writes, previous := r.writes().Strings(), -1
+	for _, text := range texts {
+		i := slices.IndexFunc(writes, func(write string) bool { return strings.Contains(write, text) })
+		if i <= previous {
+			r.t.Errorf("want writes in the order %q, got:\n%s", texts, r.writes())
+			break
+		}
+		previous = i
+	}
+	return r
+}
+
+func TestTheAddonsOfTheManual(t *testing.T) {
+	t.Parallel()
+	s := newAddonSeed(t)
+	s.RunResourceManager()
+	controller := s.RunExtension("audit-log")
+	example := pageExample(t, "addons.md")
+	s.imports["managedResources"] = example["managedResources"]
+	s.imports["extensions"] = append(example["extensions"].([]any), sandbox.Document{"type": "audit-log", "name": "first"})
+	names := []string{
+		"ManagedResource/gardenlet-addons/settings", "ManagedResource/gardenlet-addons/auditor", "Extension/gardenlet-addons/audit-log",
+	}
+
+	s.episode("plan shows them, and status that they are missing", func(*testing.T) {
+		s.run("plan").wantExit(0).wantNoWrites().wantStdout(names...)
+		s.run("status").wantExit(5).wantStdout(names[0] + ": it does not exist")
+	})
+	s.episode("they arrive with the seed", func(t *testing.T) {
+		s.install()
+		if tier := get[corev1.ConfigMap](t, s.Cluster, "default/settings").Data["tier"]; tier != "gold" {
+			t.Errorf("the tier is %q", tier)
+		}
+		if got := lastCall(t, controller, "audit-log").ProviderConfig; got != `{"retentionDays":30}` {
+			t.Errorf("the controller got %s", got)
+		}
+		s.reconcile().wantExit(0).wantNoWrites()
+		s.run("status").wantExit(0).wantStdout(names[0]+": ready", names[1]+": ready", names[2]+": ready")
+	})
+	s.episode("shoot-access gives the role and no more", func(t *testing.T) {
+		get[corev1.ServiceAccount](t, s.Cluster, "kube-system/auditor")
+		access, err := s.Cluster.ServiceAccount(t.Context(), "kube-system", "auditor")
+		must(t, err)
+		auditor, err := client.New(access.RESTConfig(), client.Options{})
+		must(t, err)
+		eventually(t, "the auditor lists pods", func() bool { return auditor.List(t.Context(), &corev1.PodList{}) == nil })
+		if auditor.List(t.Context(), &corev1.SecretList{}) == nil {
+			t.Error("the auditor lists Secrets")
+		}
+	})
+	s.episode("delete removes them in order, and before the Seed", func(*testing.T) {
+		s.run("plan", "--delete").wantExit(0).wantStdout(names...)
+		s.delete().wantExit(0).wantInOrder("delete extensions/gardenlet-addons/first", "delete managedresources/",
+			"delete extensions/gardenlet-addons/audit-log", "delete seeds/")
+		s.wantNothingLeft()
+		s.delete().wantExit(0).wantNoWrites()
+	})
+	s.episode("they come back with their kinds", func(t *testing.T) {
+		s.install()
+		get[corev1.ConfigMap](t, s.Cluster, "default/settings")
+		s.reconcile().wantExit(0).wantNoWrites()
+	})
+}
+
+func TestManagedResources(t *testing.T) {
+	t.Parallel()
+	s := newAddonSeed(t)
+	s.RunResourceManager()
+	s.install()
+	chart := sandbox.Document{"name": "version", "chart": versionChart(t)}
+
+	s.episode("a, then b, then a again", func(t *testing.T) {
+		for i, value := range []string{"a", "b\n---\n", "a"} {
+			s.useResources(configMapsAddon("app", value))
+			if i == 2 {
+				s.run("plan", "--exit-code").wantExit(6).wantStdout("ManagedResource/gardenlet-addons/app", "ConfigMap/default/app-0")
+			}
+			s.install()
+			s.wantDelivered("app-0", value)
+		}
+		var secrets corev1.SecretList
+		if must(t, s.Cluster.List(t.Context(), &secrets, client.InNamespace(addonNamespace))); len(secrets.Items) != 1 {
+			t.Errorf("there are %d Secrets, want the current one alone", len(secrets.Items))
+		}
+	})
+	s.episode("a killed run is finished by the next", func(*testing.T) {
+		killAfterSome(s, 5, func(n int) *job {
+			s.useResources(configMapsAddon("app", fmt.Sprint(n)))
+			return s.operation("RECONCILE")
+		}, func(n int) {
+			s.install()
+			s.wantDelivered("app-0", fmt.Sprint(n))
+			s.install().wantNoWrites()
+		})
+	})
+	s.episode("an object that is unhealthy or refused is named", func(*testing.T) {
+		// The resource manager may need more than one such timeout to see the fault.
+		for manifest, name := range map[string]string{
+			`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: nowhere, name: lost}}`: "nowhere/lost",
+			`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: stuck}, spec: {selector: {matchLabels: {a: b}},
+			  template: {metadata: {labels: {a: b}}, spec: {serviceAccountName: absent, containers: [{name: a, image: a}]}}}}`: "default/stuck",
+		} {
+			addon := sandbox.Document{"name": "app", "timeout": "1s"}.SetYAML("manifests", "["+strings.ReplaceAll(manifest, "\t", " ")+"]")
+			s.useResources(addon)
+			eventually(s.t, "the failure names "+name, func() bool {
+				r := s.reconcile().wantExit(5).wantStderr("ManagedResource/gardenlet-addons/app", "longer timeout than 1s")
+				_, cause, _ := strings.Cut(r.stderr, "timed out")
+				return strings.Contains(cause, name)
+			})
+			s.run("status").wantExit(5).wantStdout(name)
+		}
+	})
+	s.episode("a chart is rendered for the seed cluster, and large content is compressed and split", func(t *testing.T) {
+		repetitive, noise := strings.Repeat("text ", 120_000), []string{incompressible(1, 550_000), incompressible(2, 550_000)}
+		s.useResources(chart, configMapsAddon("app", repetitive, repetitive), configMapsAddon("noise", noise...).Set("keepObjects", true))
+		r := s.install()
+		s.wantDelivered("version", fmt.Sprint(r.exports.Get("kubernetesVersion"), " in gardenlet-addons"))
+		s.wantDelivered("app-1", repetitive)
+		s.wantDelivered("noise-0", noise[0])
+		s.wantDelivered("noise-1", noise[1])
+		for name, want := range map[string]int{"app": 1, "noise": 2} {
+			if refs := get[resourcesv1alpha1.ManagedResource](t, s.Cluster, addonNamespace+"/"+name).Spec.SecretRefs; len(refs) != want {
+				t.Errorf("%s has the Secrets %v, want %d", name, refs, want)
+			}
+		}
+		s.install().wantNoWrites()
+	})
+	s.episode("stale ones go with their objects unless they keep them, and a chart may be empty", func(t *testing.T) {
+		s.useResources(chart.Set("values.empty", true), configMapsAddon("old", "moved"))
+		s.install()
+		s.wantDelivered("version", "")
+		s.wantDelivered("app-0", "")
+		s.wantDelivered("noise-0", incompressible(1, 550_000))
+		if left := strings.Join(s.leftovers(), " "); strings.Contains(left, "addons/noise") || strings.Contains(left, "managedresource-app") {
+			t.Errorf("left behind: %s", left)
+		}
+		s.install().wantNoWrites()
+	})
+	s.episode("one that is renamed keeps its objects", func(t *testing.T) {
+		before := get[corev1.ConfigMap](t, s.Cluster, "default/old-0").UID
+		s.useResources(configMapsAddon("old", "moved").Set("name", "new").Set("timeout", "30s"))
+		s.install()
+		if get[corev1.ConfigMap](t, s.Cluster, "default/old-0").UID != before {
+			t.Error("the ConfigMap was deleted on the way")
+		}
+	})
+	s.episode("a hosted Shoot gets those of no class, for its own version", func(t *testing.T) {
+		hosted := newSeed(t)
+		namespace, err := s.HostShoot(t.Context(), hosted.Cluster, "1.34.3")
+		must(t, err)
+		chart.Delete("values").Set("class", "").Set("namespace", "default")
+		s.useResources(chart)
+		s.reconcile().wantExit(2).wantNoWrites().wantStderr("managedResources[0]", "not the control plane of a Shoot")
+
+		s.useResources(chart.Set("namespace", namespace), configMapsAddon("old", "moved").Set("name", "new"))
+		s.install()
+		hosted.wantDelivered("version", "v1.34.3 in kube-system")
+		s.wantDelivered("version", "")
+		s.install().wantNoWrites()
+
+		s.useResources(chart, configMapsAddon("old", "moved").Set("name", "new").Set("keepObjects", true))
+		s.delete().wantExit(0)
+		hosted.wantDelivered("version", "")
+		s.wantDelivered("old-0", "moved")
+	})
+}
+
+// killAfterSome kills a job after one of its first writes, or with long() after each write in turn, and has finish carry on.
+func killAfterSome(s *seed, leastWrites int, job func(n int) *job, finish func(n int)) {
+	s.t.Helper()
+	n := 1 + rand.New(rand.NewPCG(uint64(len(s.t.Name())), 0)).IntN(leastWrites)
+	if long() {
+		n = 1
+	}
+	for killed := true; killed; n++ {
+		r := job(n).killAfterWrite(n)
+		if killed = r.exit == -1; killed {
+			s.t.Logf("killed after %s", r.writes()[n-1])
+			expireLock(s)
+		} else if r.wantExit(0); n <= leastWrites {
+			s.t.Fatalf("the job made fewer than %d writes:\n%s", leastWrites, r.writes())
+		}
+		finish(n)
+		killed = killed && long()
+	}
+}
+
+func TestFaultyAddonsAreRefusedBeforeAnyWrite(t *testing.T) {
+	t.Parallel()
+	s := newSeed(t)
+	s.useResources(
+		configMapsAddon("twice", "a"), configMapsAddon("twice", "b"),
+		configMapsAddon("both", "a").Set("chart", "builtin:shoot-access"),
+		sandbox.Document{"name": "kindless"}.SetYAML("manifests", "[{apiVersion: v1, metadata: {name: a}}]"),
+	)
+	s.imports.SetYAML("extensions", "[{type: a, lifecycle: {reconcile: Sometime}}, {type: a}]")
+	r := s.reconcile().wantExit(2).wantStderr(
+		"managedResources[1].name", "managedResources[2].chart", "managedResources[3].manifests[0].kind",
+		"extensions[0].lifecycle.reconcile", "extensions[1].name")
+	if len(r.requests) > 0 {
+		t.Errorf("want no request, got:\n%s", r.requests)
+	}
+
+	s.imports.Delete("extensions")
+	s.useResources(
+		sandbox.Document{"name": "roleless", "chart": "builtin:shoot-access"}.Set("values.serviceAccount.name", "a"),
+		sandbox.Document{"name": "absent", "chart": filepath.Join(t.TempDir(), "absent")},
+		configMapsAddon("huge", incompressible(1, 1_100_000)),
+	)
+	r = s.reconcile().wantExit(2).
+		wantStderr("managedResources[0] (roleless)", "managedResources[1] (absent)", "ConfigMap huge-0 is larger than")
+	if others := r.requests.Where(func(r proxy.Request) bool { return r.Kind != proxy.Read }); len(others) > 0 {
+		t.Errorf("want only reads, got:\n%s", others)
+	}
+}
