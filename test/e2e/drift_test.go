@@ -1,0 +1,256 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/pki"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
+)
+
+func TestTheSeedFollowsTheImports(t *testing.T) {
+	t.Parallel()
+	s := newLoneSeed(t).withBackup()
+	s.imports.SetYAML(seedConfigPath+".metadata.labels", `{tier: gold, old: "true"}`).
+		SetYAML(seedConfigPath+".metadata.annotations", `{owner: platform, old: "true"}`)
+	s.install()
+	spec, backupKey := s.seedObject().Spec, "garden/"+s.BackupSecret()
+
+	s.scene("an edit by hand is put right with no restart", func(t *testing.T) {
+		started := s.StandIn.Stats().PodsStarted
+		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) {
+			seed.Spec.Settings.VerticalPodAutoscaler.Enabled = false
+			seed.Spec.Networks.BlockCIDRs = []string{"192.0.2.0/24"}
+			seed.Labels["tier"], seed.Annotations["note"] = "tin", "by hand"
+			delete(seed.Annotations, "owner")
+		})
+		s.reconcile().wantExit(0)
+
+		seed := s.seedObject()
+		if diff := cmp.Diff(spec, seed.Spec); diff != "" {
+			t.Errorf("the spec (-want +got):\n%s", diff)
+		}
+		if seed.Labels["tier"] != "gold" || seed.Annotations["owner"] != "platform" || seed.Annotations["note"] != "by hand" {
+			t.Errorf("labels %v, annotations %v", seed.Labels, seed.Annotations)
+		}
+		if seed.Status.ObservedGeneration != seed.Generation {
+			t.Error("the job has not waited for the gardenlet to reconcile the mended Seed")
+		}
+		s.wantPodsStarted(started, 0)
+		s.wantSettled()
+	})
+
+	s.scene("a cordon is kept", func(t *testing.T) {
+		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) {
+			seed.Spec.Taints = []gardencorev1beta1.SeedTaint{{Key: "incident"}}
+			seed.Spec.Settings.Scheduling.Visible = false
+		})
+		s.reconcile().wantExit(0).wantNoWrites().wantStderr(`the taint "incident"`, "visible: false", "next restart lifts it")
+
+		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) { seed.Spec.Networks.BlockCIDRs = []string{"192.0.2.0/24"} })
+		s.reconcile().wantExit(0)
+		if got := s.seedObject().Spec; len(got.Taints) != 1 || got.Settings.Scheduling.Visible || got.Networks.BlockCIDRs != nil {
+			t.Errorf("taints %v, visible %t, blockCIDRs %q", got.Taints, got.Settings.Scheduling.Visible, got.Networks.BlockCIDRs)
+		}
+	})
+
+	s.scene("labels and annotations that leave seedConfig leave the Seed", func(t *testing.T) {
+		s.imports.Delete(seedConfigPath + ".metadata.labels.old").Delete(seedConfigPath + ".metadata.annotations.old")
+		s.reconcile().wantExit(0).wantStderr("This restart of the gardenlet lifts that")
+		seed := s.seedObject()
+		if seed.Labels["old"]+seed.Annotations["old"] != "" || seed.Annotations["owner"] != "platform" || seed.Annotations["note"] == "" {
+			t.Errorf("labels %v, annotations %v", seed.Labels, seed.Annotations)
+		}
+		s.wantSettled()
+	})
+
+	s.scene("rotated backup credentials reach the garden and roll the pods once", func(t *testing.T) {
+		started := s.StandIn.Stats().PodsStarted
+		s.imports.SetYAML("seedBackupCredentials", `{stringData: {new-key: rotated}}`)
+		s.reconcile().wantExit(0).wantStderr("Shoots use the old ones until they are reconciled")
+		if diff := cmp.Diff(map[string][]byte{"new-key": []byte("rotated")}, get[corev1.Secret](t, s.Garden, backupKey).Data); diff != "" {
+			t.Errorf("the backup Secret (-want +got):\n%s", diff)
+		}
+		s.wantPodsStarted(started, 1)
+		s.wantSettled()
+	})
+
+	s.scene("an immutable backup Secret is not deleted under the Seed", func(t *testing.T) {
+		edit(t, s.Garden, backupKey, func(secret *corev1.Secret) { secret.Immutable = new(true) })
+		s.imports.Set("seedBackupCredentials.stringData.new-key", "again")
+		s.reconcile().wantExit(3).wantStderr("Secret/"+backupKey, "immutable").wantNoWrites()
+		s.imports.Set("seedBackupCredentials.stringData.new-key", "rotated")
+	})
+
+	s.scene("a Seed that is being deleted gets its gardenlet repaired", func(t *testing.T) {
+		s.stopGardenlet()
+		must(t, s.Garden.Delete(t.Context(), s.seedObject()))
+		s.reconcile().wantExit(5).wantStderr("Seed "+s.Name+" is being deleted", "Run delete")
+		eventually(t, "the Seed is gone", func() bool { return find[gardencorev1beta1.Seed](t, s.Garden, s.Name) == nil })
+		s.delete().wantExit(0)
+		s.wantNothingLeft()
+	})
+}
+
+func TestImmutableFields(t *testing.T) {
+	t.Parallel()
+	s := newLoneSeed(t)
+	s.imports.Set("bootstrap", "None").Set("gardenletKubeconfig", s.GardenletAccess(pki.Year).Kubeconfig())
+	s.install()
+
+	s.scene("each is changed by replacing its object, and no other", func(t *testing.T) {
+		var configMap, secret string
+		for _, volume := range s.deployment().Spec.Template.Spec.Volumes {
+			if volume.ConfigMap != nil {
+				configMap = volume.ConfigMap.Name
+			} else if volume.Secret != nil {
+				secret = volume.Secret.SecretName
+			}
+		}
+		const role = "gardener.cloud:system:gardenlet"
+		recreate(s, "garden/"+configMap, func(c *corev1.ConfigMap) { c.Data["config.yaml"] += "\n# edited" })
+		recreate(s, "garden/"+secret, func(c *corev1.Secret) { c.Type = "example.com/other" })
+		recreate(s, "garden/"+role, func(b *rbacv1.RoleBinding) { b.RoleRef.Name = "other" })
+		recreate(s, role+":managed-istio", func(b *rbacv1.ClusterRoleBinding) { b.RoleRef.Name = "other" })
+		recreate(s, "gardener-system-critical", func(c *schedulingv1.PriorityClass) { c.Value = 7 })
+		recreate(s, "garden/gardenlet", func(c *corev1.Service) { c.Spec.ClusterIP, c.Spec.ClusterIPs = corev1.ClusterIPNone, nil })
+		recreate(s, "garden/gardenlet", func(d *appsv1.Deployment) { d.Spec.Selector.MatchLabels["release"] = "gardenlet" })
+
+		deleted := s.reconcile().wantExit(0).writes().Where(func(r proxy.Request) bool { return r.Verb == "delete" }).Strings()
+		want := []string{
+			"seed: delete clusterrolebindings/" + role + ":managed-istio",
+			"seed: delete configmaps/garden/" + configMap,
+			"seed: delete deployments/garden/gardenlet",
+			"seed: delete priorityclasses/gardener-system-critical",
+			"seed: delete rolebindings/garden/" + role,
+			"seed: delete secrets/garden/" + secret,
+			"seed: delete services/garden/gardenlet",
+		}
+		if diff := cmp.Diff(want, slices.Sorted(slices.Values(deleted))); diff != "" {
+			t.Errorf("deleted (-want +got):\n%s", diff)
+		}
+		s.wantSettled()
+	})
+
+	s.scene("what is invalid for another reason deletes nothing", func(*testing.T) {
+		s.imports.SetYAML("deploymentConfiguration.additionalVolumeMounts", `[{name: absent, mountPath: /absent}]`)
+		s.reconcile().wantExit(3).wantStderr("Deployment/garden/gardenlet", `Not found: "absent"`).wantNoWrites()
+	})
+
+	s.scene("nor does a replacement that would be refused", func(*testing.T) {
+		recreate(s, "garden/gardenlet", func(d *appsv1.Deployment) { d.Spec.Selector.MatchLabels["release"] = "gardenlet" })
+		s.reconcile().wantExit(3).wantStderr(`Not found: "absent"`).wantNoWrites()
+	})
+
+	s.scene("rebootstrap cannot serve a gardenlet with no Secret of its own", func(*testing.T) {
+		s.run("rebootstrap").wantExit(3).wantStderr("kubeconfigSecret").wantNoWrites()
+	})
+}
+
+// recreate changes an object of the seed cluster in a way that an update cannot.
+func recreate[T any, P object[T]](s *seed, key string, change func(P)) {
+	s.t.Helper()
+	changed := P(get[T, P](s.t, s.Cluster, key))
+	must(s.t, s.Cluster.Delete(s.t.Context(), changed))
+	change(changed)
+	changed.SetResourceVersion("")
+	changed.SetUID("")
+	must(s.t, s.Cluster.Create(s.t.Context(), changed, client.FieldOwner("kubectl-replace")))
+}
+
+func TestASeedClusterThatRunsTheGarden(t *testing.T) {
+	t.Parallel()
+	s := newSeed(t)
+	s.imports.Set("deploymentConfiguration.replicaCount", 1)
+	must(t, s.MakeGardenRuntime(t.Context()))
+	must(t, s.Garden.ApplyYAML(t.Context(), fmt.Sprintf(`
+apiVersion: security.gardener.cloud/v1alpha1
+kind: WorkloadIdentity
+metadata: {namespace: garden, name: %s}
+spec: {audiences: [backup], targetSystem: {type: local}}`, s.Name)))
+	s.markBaseline()
+	shared := func() []string {
+		namespace := get[corev1.Namespace](t, s.Cluster, "garden") // The gardenlet labels it, so its version moves.
+		return []string{
+			string(namespace.UID), string(namespace.Status.Phase),
+			get[schedulingv1.PriorityClass](t, s.Cluster, "gardener-system-critical").ResourceVersion,
+			get[corev1.ConfigMap](t, s.Cluster, "kube-system/cluster-identity").ResourceVersion,
+		}
+	}
+	before := shared()
+	s.imports.Set(seedConfigPath+".spec.backup", s.Backup().Set("credentialsRef", sandbox.Document{
+		"apiVersion": "security.gardener.cloud/v1alpha1", "kind": "WorkloadIdentity", "namespace": "garden", "name": s.Name,
+	}))
+	r := s.install()
+
+	s.scene("the pod may reach the virtual garden", func(t *testing.T) {
+		const label = "networking.resources.gardener.cloud/to-virtual-garden-kube-apiserver-tcp-443"
+		if labels := s.deployment().Spec.Template.Labels; labels[label] != "allowed" {
+			t.Errorf("the pod's labels are %v", labels)
+		}
+		s.wantSettled()
+	})
+
+	s.scene("a backup with a WorkloadIdentity needs no Secret", func(t *testing.T) {
+		if secrets := r.writes().Where(func(r proxy.Request) bool {
+			return r.Cluster == "garden" && r.Resource == "secrets" && r.Namespace == "garden"
+		}); len(secrets) > 0 || s.seedObject().Spec.Backup.CredentialsRef.Kind != "WorkloadIdentity" {
+			t.Errorf("the Seed's backup is %v, and the job has written:\n%s", s.seedObject().Spec.Backup, secrets)
+		}
+	})
+
+	s.scene("DELETE leaves what is shared alone", func(t *testing.T) {
+		s.delete().wantExit(0)
+		eventually(t, "only the CRDs are left, which the garden needs too", func() bool {
+			return !slices.ContainsFunc(s.leftovers(), func(key string) bool { return !strings.HasSuffix(key, ".gardener.cloud") })
+		})
+		if diff := cmp.Diff(before, shared()); diff != "" {
+			t.Errorf("the namespace, the PriorityClass and the identity (-before +after):\n%s", diff)
+		}
+	})
+}
+
+func TestSettingsBeyondTheChart(t *testing.T) {
+	t.Parallel()
+	s := newLoneSeed(t)
+	must(t, s.Cluster.ApplyYAML(t.Context(), `{apiVersion: v1, kind: Secret, metadata: {namespace: garden, name: mirror}}`))
+	s.imports.Set("imagePullSecrets", []string{"mirror"}).
+		Set("chartValues.dnsConfig.searches", []string{"example.com"}).
+		SetYAML("componentConfiguration.resources", `{capacity: {shoots: 200}, reserved: {shoots: 5}}`)
+	s.install()
+
+	pod := s.deployment().Spec.Template.Spec
+	if !slices.Equal(pod.ImagePullSecrets, []corev1.LocalObjectReference{{Name: "mirror"}}) {
+		t.Errorf("imagePullSecrets: %v", pod.ImagePullSecrets)
+	}
+	if pod.DNSConfig == nil || !slices.Equal(pod.DNSConfig.Searches, []string{"example.com"}) {
+		t.Errorf("dnsConfig: %v", pod.DNSConfig)
+	}
+	if allocatable := s.seedObject().Status.Allocatable["shoots"]; allocatable.Value() != 195 {
+		t.Errorf("the gardenlet offers %s Shoots, so resources.reserved has not reached it", &allocatable)
+	}
+	s.wantSettled()
+
+	s.scene("selfUpgrade hands the seed over to Gardener", func(t *testing.T) {
+		chart := "registry.example.com/charts/gardenlet:" + sandbox.GardenerVersion
+		s.imports.Set("chartValues.selfUpgrade.deployment.helm.ociRepository.ref", chart)
+		s.reconcile().wantExit(0)
+		handedOver := get[seedmanagementv1alpha1.Gardenlet](t, s.Garden, "garden/"+s.Name)
+		if ref := handedOver.Spec.Deployment.Helm.OCIRepository.Ref; ref == nil || *ref != chart {
+			t.Errorf("the Gardenlet's chart is %v", handedOver.Spec.Deployment.Helm)
+		}
+		s.reconcile().wantExit(3).wantStderr("Gardenlet/garden/" + s.Name).wantNoWrites()
+	})
+}

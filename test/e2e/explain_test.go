@@ -1,0 +1,182 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/standin"
+)
+
+// playOnDebug gives a behaviour to the gardenlets that log at debug level, which stands for a bad upgrade.
+func (s *seed) playOnDebug(b standin.Behaviour) {
+	s.playWhere(b, func(config *gardenletconfigv1alpha1.GardenletConfiguration) bool { return config.LogLevel == "debug" })
+}
+
+func TestAFailedUpgradeIsExplained(t *testing.T) {
+	t.Parallel()
+	s := newLoneSeed(t)
+	s.install()
+	good, leader := s.gardenletConfigMaps(), s.StandIn.Stats().Leader
+	s.imports.Set("componentConfiguration.logLevel", "debug")
+
+	s.scene("an unschedulable pod", func(*testing.T) {
+		s.playOnDebug(standin.Behaviour{Unschedulable: "0/3 nodes are available: 3 Insufficient memory."})
+		s.wantTimeout("RECONCILE", "waiting for the gardenlet of seed "+s.Name, "Unschedulable: 0/3 nodes are available", "troubleshooting.md")
+	})
+
+	s.scene("a pull error", func(*testing.T) {
+		s.playOnDebug(standin.Behaviour{PullError: "manifest unknown"})
+		s.wantTimeout("RECONCILE", "pod gardenlet-", "ImagePullBackOff: manifest unknown", "still from pod "+leader)
+	})
+
+	s.scene("a bad container configuration", func(t *testing.T) {
+		s.playOnDebug(standin.Behaviour{ConfigError: `secret "proxy" not found`})
+		wantNoTimeout(s.reconcile().wantExit(5).wantStderr("pod garden/gardenlet-", `CreateContainerConfigError: secret "proxy" not found`))
+	})
+
+	s.scene("a crash loop", func(t *testing.T) {
+		key := strings.Split(string(s.storedAccess().KeyData), "\n")[1]
+		var log []string
+		for i := range 30 {
+			log = append(log, fmt.Sprintf("line %d: %s", i, strings.Repeat("ü", 200)))
+		}
+		s.playOnDebug(standin.Behaviour{Crash: &standin.Crash{ExitCode: 2, Log: append(log, "my key is "+key, "panic: no such feature gate")}})
+		r, message := s.operation("RECONCILE").lastWords()
+		wantNoTimeout(r.wantExit(5).wantStderr("pod garden/gardenlet-", "CrashLoopBackOff", "exit code 2", "line 29", "panic: no such feature gate"))
+		if strings.Contains(r.stderr+message, key) {
+			t.Error("the job has quoted the gardenlet's key")
+		}
+
+		lines := strings.Split(message, "\n")
+		if len(message) > 4096 || !utf8.ValidString(message) || len(lines) < 3 || !strings.Contains(lines[0], "CrashLoopBackOff") ||
+			!strings.HasPrefix(lines[1], "Remedy: ") || lines[len(lines)-1] != "panic: no such feature gate" {
+			t.Errorf("want at most 4096 bytes with the cause, the remedy and the log's end, got %d:\n%s", len(message), message)
+		}
+	})
+
+	s.scene("a volume that cannot be mounted", func(*testing.T) {
+		s.imports.SetYAML("deploymentConfiguration.additionalVolumes", `[{name: proxy, secret: {secretName: absent}}]`)
+		s.wantTimeout("RECONCILE", "FailedMount", `"absent" not found`)
+		s.imports.Delete("deploymentConfiguration.additionalVolumes")
+	})
+
+	s.scene("going back works, since the old ConfigMap is still there", func(t *testing.T) {
+		if now := s.gardenletConfigMaps(); len(now) != 2 || !slices.Contains(now, good[0]) {
+			t.Errorf("the ConfigMaps are %q, want %q and the new one", now, good)
+		}
+		s.imports.Delete("componentConfiguration.logLevel")
+		s.reconcile().wantExit(0)
+		if now := s.gardenletConfigMaps(); !slices.Equal(now, good) {
+			t.Errorf("the ConfigMaps are %q, want %q", now, good)
+		}
+		if now := s.StandIn.Stats().Leader; now != leader {
+			t.Errorf("pod %s leads, although %s never had to stop", now, leader)
+		}
+		s.wantSettled()
+	})
+
+	s.scene("someone else changes the pod template", func(t *testing.T) {
+		s.imports.Set("componentConfiguration.logLevel", "debug")
+		s.playOnDebug(standin.Behaviour{PullError: "not yet"})
+		j := s.operation("RECONCILE").start()
+		j.awaitLog("not yet")
+		edit(t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image += "-patched" })
+		wantNoTimeout(j.wait().wantExit(5).wantStderr("someone else changed the pod template of Deployment/garden/gardenlet"))
+	})
+}
+
+func wantNoTimeout(r result) {
+	r.t.Helper()
+	if strings.Contains(r.stderr, "timed out") {
+		r.t.Error("the job has waited for its timeout")
+	}
+	r.t.Log(lastLines(r.stderr, 2))
+}
+
+func TestASeedThatIsNotHealthyIsExplained(t *testing.T) {
+	t.Parallel()
+	s := newLoneSeed(t).withBackup()
+
+	s.scene("its last operation", func(*testing.T) {
+		s.StandIn.Play(standin.Behaviour{ReconcileError: "istio is not ready"})
+		s.wantTimeout("RECONCILE", "lastOperation is Reconcile ", "istio is not ready")
+	})
+
+	failing := map[gardencorev1beta1.ConditionType]string{
+		gardencorev1beta1.SeedSystemComponentsHealthy: "vpa-recommender is unhealthy",
+		gardencorev1beta1.SeedBackupBucketsReady:      "access denied to the bucket",
+	}
+	s.scene("each failing condition", func(*testing.T) {
+		s.StandIn.Play(standin.Behaviour{FalseConditions: failing})
+		s.wantTimeout("RECONCILE", "SeedSystemComponentsHealthy is False: vpa-recommender is unhealthy",
+			"BackupBucketsReady is False", "access denied to the bucket")
+	})
+
+	s.scene("each change of state is logged once", func(t *testing.T) {
+		j := s.operation("RECONCILE").start()
+		j.awaitLog("vpa-recommender is unhealthy")
+		s.awaitHeartbeats(2)
+		s.StandIn.Play(standin.Behaviour{FalseConditions: map[gardencorev1beta1.ConditionType]string{
+			gardencorev1beta1.SeedSystemComponentsHealthy: "vpa-updater is unhealthy",
+		}})
+		j.awaitLog("vpa-updater is unhealthy")
+		s.StandIn.Play(standin.Behaviour{})
+
+		states := regexp.MustCompile(`Waiting for the gardenlet of .*`).FindAllString(j.wait().wantExit(0).stderr, -1)
+		if len(states) < 2 || len(slices.Compact(slices.Clone(states))) != len(states) {
+			t.Errorf("want each state once, got:\n%s", strings.Join(states, "\n"))
+		}
+	})
+
+	s.scene("a deletion that the gardenlet cannot finish", func(*testing.T) {
+		s.StandIn.Play(standin.Behaviour{DeletionError: "the DNS record cannot be deleted"})
+		s.wantTimeout("DELETE", "Seed/"+s.Name+" to be gone", "it has the finalizers", "the DNS record cannot be deleted", "BackupBucket/")
+	})
+
+	s.scene("a deletion that someone else's add-on holds", func(t *testing.T) {
+		must(t, s.Cluster.ApplyYAML(t.Context(), `
+apiVersion: resources.gardener.cloud/v1alpha1
+kind: ManagedResource
+metadata: {namespace: default, name: theirs}
+spec: {class: seed, secretRefs: [{name: theirs}]}`))
+		s.StandIn.Play(standin.Behaviour{})
+		s.wantTimeout("DELETE", "at least one ManagedResource still exists", "ManagedResource/default/theirs")
+		must(t, s.Cluster.Delete(t.Context(), get[resourcesv1alpha1.ManagedResource](t, s.Cluster, "default/theirs")))
+	})
+
+	s.scene("a deletion that a finalizer holds", func(t *testing.T) {
+		edit(t, s.Cluster, "garden/gardenlet", func(service *corev1.Service) { service.Finalizers = []string{"example.com/hold"} })
+		s.wantTimeout("DELETE", "Service/garden/gardenlet to be gone", "example.com/hold")
+		edit(t, s.Cluster, "garden/gardenlet", func(service *corev1.Service) { service.Finalizers = nil })
+		s.delete().wantExit(0)
+		s.wantNothingLeft()
+	})
+
+	s.scene("a certificate request that nobody approves", func(t *testing.T) {
+		must(t, s.WithholdApproval(t.Context()))
+		s.wantTimeout("RECONCILE", "the Seed is not registered yet", "CertificateSigningRequest seed-csr-", "is not approved")
+	})
+}
+
+// awaitHeartbeats returns when the Seed's Lease has been renewed n more times. Each renewal wakes a waiting job.
+func (s *seed) awaitHeartbeats(n int) {
+	s.t.Helper()
+	version := func() string {
+		return get[coordinationv1.Lease](s.t, s.Garden, "gardener-system-seed-lease/"+s.Name).ResourceVersion
+	}
+	for range n {
+		before := version()
+		eventually(s.t, "the Seed's Lease is renewed", func() bool { return version() != before })
+	}
+}
