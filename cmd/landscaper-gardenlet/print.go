@@ -92,6 +92,11 @@ func (p printer) wrap(lead, text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// sentence is line for prose, which a terminal gets wrapped.
+func (p printer) sentence(format string, args ...any) {
+	p.line("%s", p.wrap("", fmt.Sprintf(format, args...)))
+}
+
 // labelled prints text after a label in its own colour.
 func (p printer) labelled(paint func(string) string, label, text string) {
 	p.line("%s%s", paint(label), strings.TrimPrefix(p.wrap(label+" ", text), label))

@@ -21,11 +21,11 @@ func printPlan(p printer, plan *gardenlet.Plan) {
 
 	p.line("")
 	if plan.Credentials != "" {
-		p.line("The gardenlet gets new credentials: %s.", plan.Credentials)
+		p.sentence("The gardenlet gets new credentials: %s.", plan.Credentials)
 	}
 	switch restart := plan.Restart; {
 	case restart != nil:
-		p.line("The gardenlet's pods %s: %s.", p.notable("restart"), strings.Join(restart.Reasons, "; "))
+		p.sentence("The gardenlet's pods %s: %s.", p.notable("restart"), strings.Join(restart.Reasons, "; "))
 		if count := restart.ShootOperations; count != nil {
 			p.line("That interrupts %s.", plural(*count, "Shoot operation"))
 		}
@@ -48,7 +48,7 @@ func printChecks(p printer, checks []gardenlet.CheckResult) {
 			others += ", " + p.notable(check.Name+" "+check.Outcome)
 		}
 	}
-	p.line("Checks: %s%s", p.good(fmt.Sprintf("%d passed", passed)), others)
+	p.sentence("Checks: %s%s", p.good(fmt.Sprintf("%d passed", passed)), others)
 }
 
 func printChanges(p printer, plan *gardenlet.Plan) {
@@ -88,7 +88,11 @@ func sign(p printer, action string) string {
 func printFields(p printer, indent string, fields []gardenlet.FieldChange) {
 	const unset = "(unset)"
 	for _, field := range fields {
-		p.line("%s%s: %s -> %s", indent, field.Path, p.bad(cmp.Or(field.From, unset)), p.good(cmp.Or(field.To, unset)))
+		from, to, format := cmp.Or(field.From, unset), cmp.Or(field.To, unset), "%s%s: %s -> %s"
+		if p.width > 0 && len(fmt.Sprintf(format, indent, field.Path, from, to)) > p.width {
+			format = "%[1]s%[2]s:\n%[1]s     %[3]s\n%[1]s  -> %[4]s"
+		}
+		p.line(format, indent, field.Path, p.bad(from), p.good(to))
 	}
 }
 

@@ -51,7 +51,7 @@ func printStatus(p printer, status *gardenlet.Status) {
 		p.line("\n%s", p.bold("Add-ons"))
 	}
 	for _, addon := range status.Addons {
-		p.line("  %s: %s", path.Join(addon.Kind, addon.Namespace, addon.Name), p.judged(addon.Ready, cmp.Or(addon.Problem, "ready")))
+		p.sentence("  %s: %s", path.Join(addon.Kind, addon.Namespace, addon.Name), p.judged(addon.Ready, cmp.Or(addon.Problem, "ready")))
 	}
 	if status.Drift != nil && !status.Drift.Empty {
 		printChanges(p, status.Drift)
@@ -61,7 +61,7 @@ func printStatus(p printer, status *gardenlet.Status) {
 func printConnections(p printer, connections []gardenlet.Connection) {
 	for _, c := range connections {
 		if !c.Ready {
-			p.line("The %s cluster is %s: %s", c.Cluster, p.bad("not ready"), c.Problem)
+			p.line("The %s cluster is %s\n%s", c.Cluster, p.bad("not ready"), p.wrap("  ", c.Problem))
 			continue
 		}
 		p.line("The %s cluster is %s", c.Cluster, p.good("ready"))

@@ -29,6 +29,8 @@ type terminal struct {
 	step    string
 	started time.Time
 	spinner *spinner.Spinner
+	// headed is true once the step's name stands above the lines that belong to it.
+	headed bool
 	// awaited is the heading that the last lines stand under, if any.
 	awaited string
 }
@@ -57,8 +59,9 @@ func (t *terminal) Fire(entry *logrus.Entry) error {
 func (t *terminal) begin(step string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.step, t.started = step, time.Now()
-	t.spinner = spinner.New(spinner.CharSets[brailleDots], 100*time.Millisecond, spinner.WithWriterFile(t.file), spinner.WithHiddenCursor(false))
+	t.step, t.started, t.headed = step, time.Now(), false
+	t.spinner = spinner.New(spinner.CharSets[brailleDots], 100*time.Millisecond,
+		spinner.WithWriterFile(t.file), spinner.WithHiddenCursor(false), spinner.WithColor("cyan"))
 	// The spinner redraws one line, so a long step's name is cut rather than wrapped.
 	name, started := []rune(step), t.started
 	t.spinner.PreUpdate = func(s *spinner.Spinner) {
@@ -94,6 +97,10 @@ func (t *terminal) scroll(awaited, text string) {
 	if t.spinner != nil {
 		t.spinner.Lock()
 		defer t.spinner.Unlock()
+		if !t.headed {
+			t.headed = true
+			t.line("%s%s", clearLine, t.wrap("• ", t.step))
+		}
 	}
 	if awaited != "" && awaited != t.awaited {
 		t.line("%s%s", clearLine, t.faint(t.wrap("  ", "Waiting for "+awaited)))

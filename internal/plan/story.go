@@ -40,6 +40,7 @@ var podFields = map[string]string{
 	bootstrap.BootstrapAnnotation: "the gardenlet gets new credentials",
 	bootstrap.StampAnnotation:     "the gardenlet gets new credentials",
 	BackupAnnotation:              "the backup credentials change",
+	SelfUpgradeAnnotation:         "the gardenlet is handed over to a Gardenlet object",
 	object.OwnerLabel:             "the job adopts this gardenlet",
 }
 

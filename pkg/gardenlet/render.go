@@ -2,14 +2,11 @@ package gardenlet
 
 import (
 	"context"
-	"errors"
 	"slices"
 
-	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 
@@ -25,7 +22,7 @@ func (j *Job) Render(ctx context.Context) ([]*unstructured.Unstructured, error) 
 	})
 }
 
-// Validate is what is left to check without a cluster after New: the Targets that are inline, and that all renders.
+// Validate is what is left to check without a cluster after New: that all renders.
 // Input that names no image is valid, with a warning, since a descriptor may come later.
 func (j *Job) Validate(ctx context.Context) error {
 	r := &run{Job: j, purpose: snapshot.Reconcile, preview: true}
@@ -36,15 +33,7 @@ func (j *Job) Validate(ctx context.Context) error {
 		if r.needImage() != nil {
 			r.log.Warn("The input names no gardenlet image: a reconcile needs a component descriptor, or deploymentConfiguration.image")
 		}
-		var errs []error
-		for side, t := range map[object.Side]*lsv1alpha1.Target{object.Garden: r.imports().GardenCluster, object.Seed: r.imports().SeedCluster} {
-			if t != nil && t.Spec.SecretRef == nil {
-				_, err := r.fromTarget(side, t)
-				errs = append(errs, err)
-			}
-		}
-		manifests, err := r.renderOffline(ctx)
-		return manifests, errors.Join(append(errs, err)...)
+		return r.renderOffline(ctx)
 	})
 	return err
 }
