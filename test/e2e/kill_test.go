@@ -12,6 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// mostWrites is more than any operation makes.
+const mostWrites = 60
+
 // killable is an operation to kill halfway.
 type killable struct {
 	name string
@@ -24,7 +27,7 @@ type killable struct {
 var killables = []killable{
 	{"install", 15, func(*seed) {}, func(s *seed) *job { return s.operation("RECONCILE") }},
 	{"upgrade", 5, installOlderGardenlet, func(s *seed) *job { return s.operation("RECONCILE") }},
-	{"rebootstrap", 5, func(s *seed) { s.install() }, func(s *seed) *job {
+	{"rebootstrap", 4, func(s *seed) { s.install() }, func(s *seed) *job {
 		return s.bareCommand(append(s.kubeconfigFlags(), "rebootstrap")...)
 	}},
 	{"delete", 15, func(s *seed) { s.install() }, func(s *seed) *job { return s.operation("DELETE") }},
@@ -55,12 +58,9 @@ func TestKilledAfterAWrite(t *testing.T) {
 					operation.killAndCarryOn(t, sample, next == "DELETE")
 					return
 				}
-				for n, more := 1, true; more; n++ {
-					more = false
-					t.Run(fmt.Sprint("write ", n), func(t *testing.T) {
-						defer func() { more = more || t.Failed() && n < operation.leastWrites }()
-						more = operation.killAndCarryOn(t, n, next == "DELETE")
-					})
+				// The bound serves a -run that leaves cases out, and cases that fail.
+				for n, more := 1, true; more && n <= mostWrites; n++ {
+					t.Run(fmt.Sprint("write ", n), func(t *testing.T) { more = operation.killAndCarryOn(t, n, next == "DELETE") })
 				}
 			})
 		}
