@@ -19,6 +19,8 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    gocritic:
+      disabled-checks: [appendAssign]
     # Imports point one way, and the sandbox shares no code with the job.
     depguard:
       rules:
@@ -47,6 +49,14 @@ linters:
               desc: tests use real API servers
             - pkg: k8s.io/client-go/kubernetes/fake
               desc: tests use real API servers
+  exclusions:
+    rules:
+      # Closing what was only read has nothing to report.
+      - linters: [errcheck]
+        source: '^\s*defer \w+(\.Body)?\.Close\(\)$'
+      # Shoots still carry these fields, so the job has to read them.
+      - linters: [staticcheck]
+        text: 'SA1019: .*(DNS\)\.Providers|SecretBinding|Addons)'
 
 issues:
   max-issues-per-linter: 0

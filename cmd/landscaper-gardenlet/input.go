@@ -29,12 +29,12 @@ func (a *app) newJob() (*gardenlet.Job, error) {
 
 	descriptor, err := a.openOptional("the component descriptor", f.descriptor, container.ComponentDescriptorPathName)
 	if errs[3] = err; descriptor != nil {
-		defer func() { _ = descriptor.Close() }()
+		defer descriptor.Close()
 		options.ComponentDescriptor = descriptor
 	}
 	target, err := a.openOptional("the Target", "", container.TargetPathName)
 	if errs[4] = err; target != nil {
-		defer func() { _ = target.Close() }()
+		defer target.Close()
 		options.ResolvedTarget = target
 	}
 
@@ -53,7 +53,7 @@ func (a *app) loadImports() (*imports.Imports, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 
 	loaded, warnings, err := imports.Load(file)
 	a.warn(warnings)

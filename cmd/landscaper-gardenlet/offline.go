@@ -49,7 +49,7 @@ func (a *app) scaffold(ctx context.Context, helmValues string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer func() { _ = file.Close() }()
+		defer file.Close()
 		content, warnings, err := scaffold.FromHelmValues(file)
 		a.warn(warnings)
 		return content, err

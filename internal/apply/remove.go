@@ -37,7 +37,7 @@ func (a Applier) remove(ctx context.Context, change *Change) error {
 			return nil
 		}
 		deleted, live = live, nil
-		return cluster.Failed("deleting", change.Ref, a.Clusters.Of(change.Ref.Side).Delete(ctx, deleted.Unstructured.DeepCopy(),
+		return cluster.Failed("deleting", change.Ref, a.Clusters.Of(change.Ref.Side).Delete(ctx, deleted.DeepCopy(),
 			client.Preconditions{UID: new(deleted.GetUID())}, client.PropagationPolicy(propagation)))
 	})
 	if deleted == nil || err != nil {

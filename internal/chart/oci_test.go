@@ -159,7 +159,10 @@ func TestPlainHTTPIsForLoopbackOnly(t *testing.T) {
 	} {
 		// A file transport answers without any connection.
 		guarded := &tlsOnly{next: http.NewFileTransport(http.Dir(t.TempDir()))}
-		_, err := guarded.RoundTrip(httptest.NewRequest(http.MethodGet, url, nil))
+		response, err := guarded.RoundTrip(httptest.NewRequest(http.MethodGet, url, nil))
+		if err == nil {
+			_ = response.Body.Close()
+		}
 		if (err == nil) != want {
 			t.Errorf("%s: %v", url, err)
 		}

@@ -100,7 +100,7 @@ func (c *Cluster) greet(parent context.Context, transport http.RoundTripper) err
 	case err != nil:
 		return err
 	}
-	defer func() { _ = response.Body.Close() }()
+	defer response.Body.Close()
 
 	if response.StatusCode == http.StatusForbidden {
 		return rejected(c.Side, server.Host)

@@ -24,7 +24,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 
-var errDenied = apierrors.NewForbidden(corev1.Resource("things"), "", errors.New(`User "x" cannot list resource "things"`))
+var errDenied = apierrors.NewForbidden(corev1.Resource("things"), "", errors.New(`forbidden: User "x" cannot list resource "things"`))
 
 // goodInput is an installed seed eu-1 that every check passes.
 func goodInput(purpose snapshot.Purpose) *Input {

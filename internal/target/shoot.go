@@ -82,7 +82,7 @@ func ShootCredentials(ctx context.Context, clusters cluster.Pair, shoot *gardenc
 	kind, field, name := securityv1alpha1.Kind("CredentialsBinding"), "credentialsRef", shoot.Spec.CredentialsBindingName
 	if name == nil {
 		kind, field = gardencorev1beta1.Kind("SecretBinding"), "secretRef"
-		name = shoot.Spec.SecretBindingName //nolint:staticcheck // Older Shoots have it.
+		name = shoot.Spec.SecretBindingName
 	}
 	invalid := func(format string, args ...any) error {
 		return failure.Invalid.New("shoot.copyBackupCredentials: "+format, args...).

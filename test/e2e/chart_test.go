@@ -101,4 +101,8 @@ func TestUnknownFieldOfANewerGardenlet(t *testing.T) {
 	if got := fmt.Sprint(mountedConfiguration(s).Get("controllers.future")); got != "map[concurrentSyncs:0 mode:no]" {
 		t.Errorf("the ConfigMap has %s", got)
 	}
+
+	// This garden is not the newer one either. Its warning shows that the field has reached it in the Seed's dry run.
+	s.imports.Set("componentConfiguration.seedConfig.spec.future", "x")
+	s.run("plan", "--skip-check", "version-skew").wantExit(0).wantStderr(`The garden cluster warns: unknown field "spec.future"`)
 }

@@ -262,7 +262,7 @@ func TestRebootstrapOurGardenlet(t *testing.T) {
 		}
 	})
 
-	s.scene("and DELETE starts a stopped gardenlet", func(t *testing.T) {
+	s.scene("and DELETE starts a stopped gardenlet", func(*testing.T) {
 		s.stopGardenlet()
 		s.delete().wantExit(0).wantStderr("Bringing the gardenlet back to work")
 		s.wantNothingLeft()

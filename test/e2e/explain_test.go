@@ -40,7 +40,7 @@ func TestAFailedUpgradeIsExplained(t *testing.T) {
 		s.wantTimeout("RECONCILE", "pod gardenlet-", "ImagePullBackOff: manifest unknown", "still from pod "+leader)
 	})
 
-	s.scene("a bad container configuration", func(t *testing.T) {
+	s.scene("a bad container configuration", func(*testing.T) {
 		s.playOnDebug(standin.Behaviour{ConfigError: `secret "proxy" not found`})
 		wantNoTimeout(s.reconcile().wantExit(5).wantStderr("pod garden/gardenlet-", `CreateContainerConfigError: secret "proxy" not found`))
 	})

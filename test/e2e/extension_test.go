@@ -95,12 +95,12 @@ func TestExtensions(t *testing.T) {
 	a, b := vault("a"), vault("b")
 	s.use(early, a, b)
 
-	s.episode("on a new cluster all come after the gardenlet, and in parallel", func(*testing.T) {
+	s.scene("on a new cluster all come after the gardenlet, and in parallel", func(*testing.T) {
 		s.pairUp("a", "b")
 		s.install().wantStderr("BeforeGardenlet extensions come after it").wantInOrder("deployments/", "extensions/gardenlet-addons/early")
 		s.install().wantNoWrites()
 	})
-	s.episode("later the gardenlet waits for one phase, and the other for the gardenlet", func(t *testing.T) {
+	s.scene("later the gardenlet waits for one phase, and the other for the gardenlet", func(t *testing.T) {
 		release := s.hold()
 		early.Set("providerConfig.size", 1)
 		a.Set("providerConfig.size", 1)
@@ -122,31 +122,31 @@ func TestExtensions(t *testing.T) {
 			t.Errorf("an unchanged extension was written:\n%s", touched)
 		}
 	})
-	s.episode("an earlier success is no answer, and each has its own timeout", func(*testing.T) {
+	s.scene("an earlier success is no answer, and each has its own timeout", func(*testing.T) {
 		release := s.hold()
 		a.Set("timeout", "1s")
 		s.reconcile().wantExit(5).wantStderr("waiting for Extension/gardenlet-addons/a to be ready", "longer timeout than 1s")
 		release()
 		a.Delete("timeout")
 	})
-	s.episode("an error that passes is no failure", func(*testing.T) {
+	s.scene("an error that passes is no failure", func(*testing.T) {
 		s.fail(extension.Reconcile)
 		j := s.operation("RECONCILE").start()
 		j.awaitLog("the vault is sealed")
 		s.controller.Before(nil)
 		j.wait().wantExit(0)
 	})
-	s.episode("one that no controller serves is named as such", func(*testing.T) {
+	s.scene("one that no controller serves is named as such", func(*testing.T) {
 		s.use(early, a, b, sandbox.Document{"type": "unserved", "timeout": "2s"})
 		s.reconcile().wantExit(5).
 			wantStderr("Extension/gardenlet-addons/unserved", `no controller has picked it up: is one installed for type "unserved"`)
 		s.run("status").wantExit(5).wantStdout("gardenlet-addons/unserved: no controller", "gardenlet-addons/a: ready")
 	})
-	s.episode("another type needs another name", func(*testing.T) {
+	s.scene("another type needs another name", func(*testing.T) {
 		s.use(early, a, vault("b").Set("type", "other"))
 		s.reconcile().wantExit(2).wantNoWrites().wantStderr(`has the type "vault", which cannot become "other"`)
 	})
-	s.episode("stale ones of ours go in their phases, and another's is never touched", func(t *testing.T) {
+	s.scene("stale ones of ours go in their phases, and another's is never touched", func(t *testing.T) {
 		must(t, s.Cluster.ApplyYAML(t.Context(), `{apiVersion: extensions.gardener.cloud/v1alpha1, kind: Extension,
   metadata: {namespace: gardenlet-addons, name: foreign}, spec: {type: other, class: seed}}`))
 		version := s.extension("foreign").ResourceVersion
@@ -167,7 +167,7 @@ func TestExtensions(t *testing.T) {
 		}
 		s.install().wantNoWrites()
 	})
-	s.episode("a killed run is finished by the next", func(t *testing.T) {
+	s.scene("a killed run is finished by the next", func(t *testing.T) {
 		killAfterSome(s.seed, 3, func(int) *job {
 			s.use(a)
 			return s.operation("RECONCILE")
@@ -195,7 +195,7 @@ func TestALastingErrorFailsEarly(t *testing.T) {
 	const lasting = "Extension/gardenlet-addons/a has been failing for 30s"
 	s.reconcile().wantExit(5).wantStderr(lasting, "the vault is sealed")
 
-	s.episode("the next run asks again, and does not take the old error for the answer", func(t *testing.T) {
+	s.scene("the next run asks again, and does not take the old error for the answer", func(t *testing.T) {
 		release := s.hold()
 		// Times in a status are whole seconds, and the job's clock may be one behind.
 		eventually(t, "the error is in the past", func() bool {
@@ -212,7 +212,7 @@ func TestALastingErrorFailsEarly(t *testing.T) {
 	if !long() {
 		return
 	}
-	s.episode("in migrate and delete too", func(t *testing.T) {
+	s.scene("in migrate and delete too", func(t *testing.T) {
 		s.fail(extension.Delete)
 		s.delete().wantExit(5).wantStderr(lasting, "the vault is sealed")
 		s.controller.Before(nil)
@@ -310,7 +310,7 @@ func TestMigrateAndRestore(t *testing.T) {
 	s := to
 	migrate := func() *job { return s.command("migrate", "--state", state) }
 	restore := func() *job { return s.command("reconcile", "--restore", state) }
-	s.episode("a killed migrate loses nothing", func(t *testing.T) {
+	s.scene("a killed migrate loses nothing", func(t *testing.T) {
 		killAfterSome(s.seed, 8, func(int) *job {
 			must(t, os.Remove(state))
 			return migrate()
@@ -321,7 +321,7 @@ func TestMigrateAndRestore(t *testing.T) {
 			wantRestored(s)
 		})
 	})
-	s.episode("a killed restore loses nothing", func(t *testing.T) {
+	s.scene("a killed restore loses nothing", func(t *testing.T) {
 		killAfterSome(s.seed, 10, func(int) *job {
 			must(t, os.Remove(state))
 			migrate().run().wantExit(0)

@@ -80,14 +80,6 @@ func (s *seed) useAccess(garden, cluster sandbox.Access) {
 	s.imports.Set("seedCluster", sandbox.Target("seed", cluster.Via(s.ClusterAccess.Server)))
 }
 
-// setGardenVersion lasts until the test ends. All tests share the garden, so this one must not be parallel.
-func (s *seed) setGardenVersion(version string) {
-	s.t.Helper()
-	s.t.Setenv("GARDEN_VERSION", version) // Setenv refuses parallel tests.
-	must(s.t, s.Garden.SetVersion(s.t.Context(), version))
-	s.t.Cleanup(func() { must(s.t, s.Garden.SetVersion(context.Background(), sandbox.GardenerVersion)) })
-}
-
 // seedObject returns the Seed.
 func (s *seed) seedObject() *gardencorev1beta1.Seed {
 	s.t.Helper()

@@ -103,11 +103,11 @@ func TestTheAddonsOfTheManual(t *testing.T) {
 		"ManagedResource/gardenlet-addons/settings", "ManagedResource/gardenlet-addons/auditor", "Extension/gardenlet-addons/audit-log",
 	}
 
-	s.episode("plan shows them, and status that they are missing", func(*testing.T) {
+	s.scene("plan shows them, and status that they are missing", func(*testing.T) {
 		s.run("plan").wantExit(0).wantNoWrites().wantStdout(names...)
 		s.run("status").wantExit(5).wantStdout(names[0] + ": it does not exist")
 	})
-	s.episode("they arrive with the seed", func(t *testing.T) {
+	s.scene("they arrive with the seed", func(t *testing.T) {
 		s.install()
 		if tier := get[corev1.ConfigMap](t, s.Cluster, "default/settings").Data["tier"]; tier != "gold" {
 			t.Errorf("the tier is %q", tier)
@@ -118,7 +118,7 @@ func TestTheAddonsOfTheManual(t *testing.T) {
 		s.reconcile().wantExit(0).wantNoWrites()
 		s.run("status").wantExit(0).wantStdout(names[0]+": ready", names[1]+": ready", names[2]+": ready")
 	})
-	s.episode("shoot-access gives the role and no more", func(t *testing.T) {
+	s.scene("shoot-access gives the role and no more", func(t *testing.T) {
 		get[corev1.ServiceAccount](t, s.Cluster, "kube-system/auditor")
 		access, err := s.Cluster.ServiceAccount(t.Context(), "kube-system", "auditor")
 		must(t, err)
@@ -129,14 +129,14 @@ func TestTheAddonsOfTheManual(t *testing.T) {
 			t.Error("the auditor lists Secrets")
 		}
 	})
-	s.episode("delete removes them in order, and before the Seed", func(*testing.T) {
+	s.scene("delete removes them in order, and before the Seed", func(*testing.T) {
 		s.run("plan", "--delete").wantExit(0).wantStdout(names...)
 		s.delete().wantExit(0).wantInOrder("delete extensions/gardenlet-addons/first", "delete managedresources/",
 			"delete extensions/gardenlet-addons/audit-log", "delete seeds/")
 		s.wantNothingLeft()
 		s.delete().wantExit(0).wantNoWrites()
 	})
-	s.episode("they come back with their kinds", func(t *testing.T) {
+	s.scene("they come back with their kinds", func(t *testing.T) {
 		s.install()
 		get[corev1.ConfigMap](t, s.Cluster, "default/settings")
 		s.reconcile().wantExit(0).wantNoWrites()
@@ -150,7 +150,7 @@ func TestManagedResources(t *testing.T) {
 	s.install()
 	chart := sandbox.Document{"name": "version", "chart": versionChart(t)}
 
-	s.episode("a, then b, then a again", func(t *testing.T) {
+	s.scene("a, then b, then a again", func(t *testing.T) {
 		for i, value := range []string{"a", "b\n---\n", "a"} {
 			s.useResources(configMapsAddon("app", value))
 			if i == 2 {
@@ -164,7 +164,7 @@ func TestManagedResources(t *testing.T) {
 			t.Errorf("there are %d Secrets, want the current one alone", len(secrets.Items))
 		}
 	})
-	s.episode("a killed run is finished by the next", func(*testing.T) {
+	s.scene("a killed run is finished by the next", func(*testing.T) {
 		killAfterSome(s, 5, func(n int) *job {
 			s.useResources(configMapsAddon("app", fmt.Sprint(n)))
 			return s.operation("RECONCILE")
@@ -174,7 +174,7 @@ func TestManagedResources(t *testing.T) {
 			s.install().wantNoWrites()
 		})
 	})
-	s.episode("an object that is unhealthy or refused is named", func(*testing.T) {
+	s.scene("an object that is unhealthy or refused is named", func(*testing.T) {
 		// The resource manager may need more than one such timeout to see the fault.
 		for manifest, name := range map[string]string{
 			`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: nowhere, name: lost}}`: "nowhere/lost",
@@ -191,7 +191,7 @@ func TestManagedResources(t *testing.T) {
 			s.run("status").wantExit(5).wantStdout(name)
 		}
 	})
-	s.episode("a chart is rendered for the seed cluster, and large content is compressed and split", func(t *testing.T) {
+	s.scene("a chart is rendered for the seed cluster, and large content is compressed and split", func(t *testing.T) {
 		repetitive, noise := strings.Repeat("text ", 120_000), []string{incompressible(1, 550_000), incompressible(2, 550_000)}
 		s.useResources(chart, configMapsAddon("app", repetitive, repetitive), configMapsAddon("noise", noise...).Set("keepObjects", true))
 		r := s.install()
@@ -206,7 +206,7 @@ func TestManagedResources(t *testing.T) {
 		}
 		s.install().wantNoWrites()
 	})
-	s.episode("stale ones go with their objects unless they keep them, and a chart may be empty", func(t *testing.T) {
+	s.scene("stale ones go with their objects unless they keep them, and a chart may be empty", func(t *testing.T) {
 		s.useResources(chart.Set("values.empty", true), configMapsAddon("old", "moved"))
 		s.install()
 		s.wantDelivered("version", "")
@@ -217,7 +217,7 @@ func TestManagedResources(t *testing.T) {
 		}
 		s.install().wantNoWrites()
 	})
-	s.episode("one that is renamed keeps its objects", func(t *testing.T) {
+	s.scene("one that is renamed keeps its objects", func(t *testing.T) {
 		before := get[corev1.ConfigMap](t, s.Cluster, "default/old-0").UID
 		s.useResources(configMapsAddon("old", "moved").Set("name", "new").Set("timeout", "30s"))
 		s.install()
@@ -225,7 +225,7 @@ func TestManagedResources(t *testing.T) {
 			t.Error("the ConfigMap was deleted on the way")
 		}
 	})
-	s.episode("a hosted Shoot gets those of no class, for its own version", func(t *testing.T) {
+	s.scene("a hosted Shoot gets those of no class, for its own version", func(t *testing.T) {
 		hosted := newSeed(t)
 		namespace, err := s.HostShoot(t.Context(), hosted.Cluster, "1.34.3")
 		must(t, err)

@@ -65,8 +65,8 @@ func wantCarriedOut(plan, run result) {
 	}
 	for write := range seen.Clone() {
 		// Bootstrap credentials come and go within a run, and the Deployment is scaled down before it goes.
-		object := write[strings.Index(write, " "):]
-		if seen.HasAll("write"+object, "delete"+object) && !planned.Has(write) {
+		_, object, _ := strings.Cut(write, " ")
+		if seen.HasAll("write "+object, "delete "+object) && !planned.Has(write) {
 			seen.Delete(write)
 		}
 	}

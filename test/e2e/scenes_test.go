@@ -36,14 +36,17 @@ func newLoneSeed(t *testing.T) *seed {
 	return s
 }
 
-// scene is a subtest that starts from what the one before it left.
+// scene is a subtest that starts from what the one before it left, so the story ends with the first that fails.
 func (s *seed) scene(name string, play func(t *testing.T)) {
 	story := s.t
-	story.Run(name, func(t *testing.T) {
+	passed := story.Run(name, func(t *testing.T) {
 		s.t = t
 		defer func() { s.t = story }()
 		play(t)
 	})
+	if !passed {
+		story.FailNow()
+	}
 }
 
 // wantSettled checks that the Seed is healthy, and that one more run has nothing to do.
@@ -139,14 +142,15 @@ func (j *job) lastWords() (result, string) {
 
 // wantTimeout runs an operation that cannot succeed, and checks that its failure names each text. A busy machine may use up a
 // short timeout before the job gets as far, so it is doubled until the job does.
-func (s *seed) wantTimeout(operation string, texts ...string) result {
+func (s *seed) wantTimeout(operation string, texts ...string) {
 	s.t.Helper()
 	for timeout := 2 * time.Second; ; timeout *= 2 {
 		r, message := s.operation(operation, "--timeout", timeout.String()).lastWords()
 		lacking := slices.DeleteFunc(append(texts, "timed out", "Remedy: "), func(text string) bool { return strings.Contains(message, text) })
 		if len(lacking) == 0 {
 			s.t.Log(message)
-			return r.wantExit(5)
+			r.wantExit(5)
+			return
 		}
 		if r.exit == 0 || timeout > 30*time.Second {
 			s.t.Fatalf("exit code %d, and the failure lacks %q:\n%s", r.exit, lacking, message)

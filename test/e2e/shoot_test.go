@@ -60,13 +60,13 @@ func TestAShootAsTheSeed(t *testing.T) {
 	s, shoot := newShootSeed(t, sandbox.ShootOptions{Reconciling: true, VPA: true})
 	const vpa = "componentConfiguration.seedConfig.spec.settings.verticalPodAutoscaler.enabled"
 
-	s.episode("a Shoot that is not reconciled gets no write", func(t *testing.T) {
+	s.scene("a Shoot that is not reconciled gets no write", func(t *testing.T) {
 		s.run("plan").wantExit(0).wantStderr("would first wait for Shoot/garden/" + s.Name).wantStdout("Secret/garden/" + s.BackupSecret())
 		must(t, s.ReportShoot(t.Context(), shoot, gardencorev1beta1.LastOperationStateFailed))
 		s.reconcile().wantExit(5).wantNoWrites().wantStderr("Gardener has given up on Shoot/garden/" + s.Name)
 		must(t, s.ReportShoot(t.Context(), shoot, gardencorev1beta1.LastOperationStateProcessing))
 	})
-	s.episode("it waits for the Shoot, and completes the Seed from it", func(t *testing.T) {
+	s.scene("it waits for the Shoot, and completes the Seed from it", func(t *testing.T) {
 		before := len(s.Traffic.Requests())
 		j := s.operation("RECONCILE").start()
 		j.awaitLog("lastOperation is Reconcile Processing")
@@ -92,18 +92,18 @@ func TestAShootAsTheSeed(t *testing.T) {
 		s.wantBackupKey("example")
 		s.wantEvents("Shoot Normal Recording the inventory", "Shoot Normal Providing credentials", "Shoot Normal Applying the objects")
 	})
-	s.episode("an unchanged run writes nothing", func(*testing.T) {
+	s.scene("an unchanged run writes nothing", func(*testing.T) {
 		s.reconcile().wantExit(0).wantNoWrites()
 		s.run("status").wantExit(0).wantStdout("is healthy")
 		s.run("check").wantExit(0).wantStdout("The seed cluster is ready")
 	})
-	s.episode("two VPAs are refused unless waived", func(*testing.T) {
+	s.scene("two VPAs are refused unless waived", func(*testing.T) {
 		s.imports.Set(vpa, true)
 		defer s.imports.Delete(vpa)
 		s.reconcile().wantExit(3).wantNoWrites().wantStderr("verticalPodAutoscaler", "--skip-check shoot")
 		s.run("plan", "--skip-check", "shoot").wantExit(0).wantStderr("Check shoot is waived")
 	})
-	s.episode("a rejected kubeconfig is renewed", func(t *testing.T) {
+	s.scene("a rejected kubeconfig is renewed", func(*testing.T) {
 		before := len(s.Traffic.Requests().Where(asksForKubeconfig))
 		s.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
 			if r.Resource == "deployments" && len(s.Traffic.Requests().Where(asksForKubeconfig)) < before+2 {
@@ -114,7 +114,7 @@ func TestAShootAsTheSeed(t *testing.T) {
 		defer s.Traffic.Intercept(nil)
 		s.reconcile().wantExit(0).wantNoWrites()
 	})
-	s.episode("the kubeconfig is renewed before it expires, and a failed renewal is no failure", func(t *testing.T) {
+	s.scene("the kubeconfig is renewed before it expires, and a failed renewal is no failure", func(t *testing.T) {
 		garden, err := s.ShortLivedKubeconfigs(2 * time.Second)
 		must(t, err)
 		s.imports.Set("gardenCluster", sandbox.Target("garden", garden))
@@ -138,7 +138,7 @@ func TestAShootAsTheSeed(t *testing.T) {
 		s.wantBackupKey("rotated")
 		s.wantEvents("Seed Normal Applying the objects")
 	})
-	s.episode("a failure after the first write is a Warning", func(*testing.T) {
+	s.scene("a failure after the first write is a Warning", func(*testing.T) {
 		s.imports.Set("componentConfiguration.logLevel", "debug")
 		s.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
 			if r.Kind == proxy.Write && r.Resource == "deployments" {
@@ -150,7 +150,7 @@ func TestAShootAsTheSeed(t *testing.T) {
 		s.reconcile().wantExit(1)
 		s.wantEvents("Seed Warning Applying the objects")
 	})
-	s.episode("delete keeps the Shoot", func(t *testing.T) {
+	s.scene("delete keeps the Shoot", func(t *testing.T) {
 		s.delete().wantExit(0)
 		s.wantNothingLeft()
 		if get[gardencorev1beta1.Shoot](t, s.Garden, "garden/"+s.Name).DeletionTimestamp != nil {
@@ -158,7 +158,7 @@ func TestAShootAsTheSeed(t *testing.T) {
 		}
 		s.wantEvents("Shoot Normal Removing the objects")
 	})
-	s.episode("a backup Secret that is not ours is neither overwritten nor deleted", func(t *testing.T) {
+	s.scene("a backup Secret that is not ours is neither overwritten nor deleted", func(t *testing.T) {
 		must(t, s.Garden.Create(t.Context(), &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: s.BackupSecret()}, StringData: map[string]string{"shoot-key": "foreign"},
 		}))
@@ -177,7 +177,7 @@ func TestAShootThatGoesBeforeItsSeed(t *testing.T) {
 	const hold = "example.com/hold"
 	key := "garden/" + s.Name
 
-	s.episode("a parent, a SecretBinding and a ServiceAccount", func(t *testing.T) {
+	s.scene("a parent, a SecretBinding and a ServiceAccount", func(t *testing.T) {
 		s.imports.Set("bootstrap", "ServiceAccount").Set("componentConfiguration.seedConfig.metadata.labels.tier", "gold").SetYAML("parent", `
 componentConfiguration:
   seedConfig:
@@ -200,13 +200,13 @@ deploymentConfiguration:
 		s.wantBackupKey("example")
 		s.reconcile().wantExit(0).wantNoWrites()
 	})
-	s.episode("a Shoot that is being deleted is refused", func(t *testing.T) {
+	s.scene("a Shoot that is being deleted is refused", func(t *testing.T) {
 		edit(t, s.Garden, key, func(shoot *gardencorev1beta1.Shoot) { shoot.Finalizers = []string{hold} })
 		must(t, s.Garden.Delete(t.Context(), shoot))
 		s.reconcile().wantExit(3).wantNoWrites().wantStderr("is being deleted", "--skip-check shoot")
 		s.run("plan", "--delete").wantExit(0)
 	})
-	s.episode("delete names what holds the Seed", func(t *testing.T) {
+	s.scene("delete names what holds the Seed", func(t *testing.T) {
 		s.StandIn.Play(standin.Behaviour{DeletionError: "the cluster is gone"})
 		edit(t, s.Garden, key, func(shoot *gardencorev1beta1.Shoot) { shoot.Finalizers = nil })
 		s.reconcile().wantExit(2).wantNoWrites().wantStderr("the garden has no Shoot/" + key)
@@ -217,7 +217,7 @@ deploymentConfiguration:
 		}
 		s.wantBackupKey("example")
 	})
-	s.episode("with the finalizers gone, delete clears the garden", func(t *testing.T) {
+	s.scene("with the finalizers gone, delete clears the garden", func(t *testing.T) {
 		s.StandIn.Play(standin.Behaviour{})
 		eventually(t, "the Seed is gone", func() bool { return find[gardencorev1beta1.Seed](t, s.Garden, s.Name) == nil })
 		s.StandIn.Play(standin.Behaviour{Silent: true})

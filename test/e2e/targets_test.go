@@ -17,19 +17,6 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
 )
 
-// episode is a subtest of a story on this seed. The story ends with the first that fails.
-func (s *seed) episode(name string, run func(t *testing.T)) {
-	story := s.t
-	passed := story.Run(name, func(t *testing.T) {
-		s.t = t
-		defer func() { s.t = story }()
-		run(t)
-	})
-	if !passed {
-		story.FailNow()
-	}
-}
-
 // withNamespaces makes namespaces that are not the job's, which spares a DELETE the wait for them.
 func (s *seed) withNamespaces(names ...string) *seed {
 	for _, name := range names {
@@ -80,7 +67,7 @@ func TestAClusterFromASecret(t *testing.T) {
 		{s.Name, "dangling", 2, `key "dangling" of Secret/garden/` + s.Name},
 		{s.Name, "stranger", 4, "credentials"},
 	} {
-		s.episode("check says what is wrong with "+c.key, func(t *testing.T) {
+		s.scene("check says what is wrong with "+c.key, func(t *testing.T) {
 			s.imports.Set("seedKubeconfigSecret", sandbox.Document{"name": c.name, "key": c.key})
 			r := s.run("check").wantExit(c.exit).wantStdout("The garden cluster is ready", "The seed cluster is not ready", c.says)
 			if strings.Contains(r.stdout+r.stderr, "canary") {
@@ -93,7 +80,7 @@ func TestAClusterFromASecret(t *testing.T) {
 	}
 
 	s.imports.Set("seedKubeconfigSecret", sandbox.Document{"name": s.Name})
-	s.episode("check reports the cluster's identity", func(t *testing.T) {
+	s.scene("check reports the cluster's identity", func(t *testing.T) {
 		var report struct {
 			Clusters []struct {
 				Cluster, Identity string
@@ -106,14 +93,14 @@ func TestAClusterFromASecret(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	})
-	s.episode("what is unused costs no request", func(t *testing.T) {
+	s.scene("what is unused costs no request", func(t *testing.T) {
 		unused := []string{"shoots", "credentialsbindings", "secretbindings", "managedresources", "extensions", "clusters"}
 		requests := slices.Concat(s.install().requests, s.reconcile().wantExit(0).wantNoWrites().requests)
 		if needless := requests.Where(func(r proxy.Request) bool { return slices.Contains(unused, r.Resource) }); len(needless) > 0 {
 			t.Errorf("needless requests:\n%s", needless)
 		}
 	})
-	s.episode("delete keeps the Secret", func(t *testing.T) {
+	s.scene("delete keeps the Secret", func(t *testing.T) {
 		s.delete().wantExit(0)
 		s.wantNothingLeft()
 		if get[corev1.Secret](t, s.Garden, "garden/"+s.Name).ResourceVersion != secret.ResourceVersion {
@@ -129,7 +116,7 @@ func TestRegisterOnly(t *testing.T) {
 	s.imports.Delete("seedCluster").Set("registerOnly", true)
 	backup := "garden/" + s.BackupSecret()
 
-	s.episode("it creates the Seed and its backup Secret alone", func(t *testing.T) {
+	s.scene("it creates the Seed and its backup Secret alone", func(t *testing.T) {
 		s.run("status").wantExit(5).wantStderr("the Seed is not registered")
 		s.run("plan", "--exit-code").wantExit(6).wantNoWrites().wantStdout("Seed/"+s.Name, "Secret/"+backup)
 		r := s.install()
@@ -143,7 +130,7 @@ func TestRegisterOnly(t *testing.T) {
 		s.reconcile().wantExit(0).wantNoWrites()
 		s.run("status").wantExit(0)
 	})
-	s.episode("it updates both", func(t *testing.T) {
+	s.scene("it updates both", func(t *testing.T) {
 		s.imports.Set("componentConfiguration.seedConfig.metadata.labels.tier", "gold").Set("seedBackupCredentials.bucket-key", []byte("rotated"))
 		s.install()
 		if s.seedObject().Labels["tier"] != "gold" || string(get[corev1.Secret](t, s.Garden, backup).Data["bucket-key"]) != "rotated" {
@@ -156,12 +143,12 @@ func TestRegisterOnly(t *testing.T) {
 		}
 		s.reconcile().wantExit(0).wantNoWrites()
 	})
-	s.episode("it deletes both", func(*testing.T) {
+	s.scene("it deletes both", func(*testing.T) {
 		s.delete().wantExit(0)
 		s.wantNothingLeft()
 		s.delete().wantExit(0).wantNoWrites()
 	})
-	s.episode("a killed run is finished by the next", func(t *testing.T) {
+	s.scene("a killed run is finished by the next", func(t *testing.T) {
 		s.operation("RECONCILE").killAfterWrite(1).wantExit(-1)
 		s.install()
 		get[gardencorev1beta1.Seed](t, s.Garden, s.Name)

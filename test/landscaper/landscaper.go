@@ -140,7 +140,7 @@ func (l *Landscaper) importAll(spec lsv1alpha1.InstallationSpec, outer scope) (V
 	}
 	for name, mapping := range spec.ImportDataMappings {
 		if imports[name] = mapping.RawMessage; bytes.Contains(mapping.RawMessage, []byte(`"((`)) {
-			errs = append(errs, fmt.Errorf("Spiff would evaluate text in the mapping %s", name))
+			errs = append(errs, fmt.Errorf("the mapping %s has text that Spiff would evaluate", name))
 		}
 	}
 	var plain Values

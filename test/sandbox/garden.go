@@ -54,7 +54,7 @@ func (l *Landscape) startGarden(ctx context.Context) (*Garden, error) {
 	if err := g.ApplyYAML(ctx, operatorManifests); err != nil {
 		return nil, err
 	}
-	if err := g.SetVersion(ctx, GardenerVersion); err != nil {
+	if err := g.setVersion(ctx, GardenerVersion); err != nil {
 		return nil, err
 	}
 	if err := g.startGardenerAPIServer(ctx, l.etcdURL); err != nil {
@@ -68,8 +68,8 @@ func (l *Landscape) startGarden(ctx context.Context) (*Garden, error) {
 	return g, starts.Wait()
 }
 
-// SetVersion changes the version that the garden claims to have, for every seed at once.
-func (g *Garden) SetVersion(ctx context.Context, version string) error {
+// setVersion publishes the version that the garden claims to have.
+func (g *Garden) setVersion(ctx context.Context, version string) error {
 	info, err := yaml.Marshal(gardenerutils.APIServerInfo{Version: version})
 	if err != nil {
 		return err
