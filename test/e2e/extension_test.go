@@ -255,7 +255,7 @@ func TestMigrateAndRestore(t *testing.T) {
 	}
 
 	const awkward = `{"big":9007199254740993,"nothing":null,"token":"`
-	from.episode("migrate writes the file before it deletes anything", func(t *testing.T) {
+	from.scene("migrate writes the file before it deletes anything", func(t *testing.T) {
 		a := from.extension("a")
 		a.Status.State = &runtime.RawExtension{Raw: []byte(awkward + tokens["a"] + `"}`)}
 		must(t, from.Cluster.Status().Update(t.Context(), a))
@@ -287,7 +287,7 @@ func TestMigrateAndRestore(t *testing.T) {
 		from.run("migrate", "--state", state).wantExit(0).wantNoWrites()
 		forget(from)
 	})
-	to.episode("restore brings it to life on a new cluster", func(t *testing.T) {
+	to.scene("restore brings it to life on a new cluster", func(t *testing.T) {
 		to.use(extensions[0])
 		to.run("reconcile", "--restore", state).wantExit(2).wantNoWrites().wantStderr("the state file has Extension/gardenlet-addons/b")
 		to.use(extensions...)
@@ -300,7 +300,7 @@ func TestMigrateAndRestore(t *testing.T) {
 		to.install().wantNoWrites()
 		to.run("migrate", "--state", state).wantExit(2).wantNoWrites().wantStderr("holds the state of seed " + from.Name)
 	})
-	from.episode("neither overwrites a state", func(*testing.T) {
+	from.scene("neither overwrites a state", func(*testing.T) {
 		from.install()
 		from.run("migrate", "--state", state).wantExit(2).wantNoWrites().wantStderr("holds the state of an earlier Extension")
 		from.run("reconcile", "--restore", state).wantExit(2).wantNoWrites().wantStderr("a restore would overwrite its state")
