@@ -12,4 +12,4 @@ check-workflows:
 	@lint=$$(hack/install-tools.sh actionlint) && echo actionlint && "$$lint" .github/workflows/*.yaml
 
 check-vet-long:
-	go vet -tags=long ./test/e2e
+	go vet -tags=long ./...

@@ -3,6 +3,7 @@ package addon
 import (
 	"context"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -125,6 +126,11 @@ func (d *Delivery) write(ctx context.Context, applier apply.Applier) error {
 		return d.restore.bringToLife(ctx, applier, d.Change)
 	}
 	if request := kinds[d.Manifest.Ref().GroupKind()].request; request != nil && d.Change != nil {
+		select {
+		case <-time.After(untilDistinct(d.Change.Live, applier.Clusters.Seed.Now())):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 		request(d.Change.Desired, applier.Clusters.Seed.Now())
 	}
 	return applier.Write(ctx, d.Change)

@@ -40,6 +40,16 @@ func operation(name string, now time.Time) map[string]string {
 	}
 }
 
+// untilDistinct is how long a request has to wait to be later than the last answer, whose time has whole seconds only.
+// Within the same second, that answer would count for the new request too. The limit allows for a controller's wrong clock.
+func untilDistinct(live *object.Object, now time.Time) time.Duration {
+	answered, err := time.Parse(time.RFC3339, live.Text("status", "lastOperation", "lastUpdateTime"))
+	if err != nil {
+		return 0
+	}
+	return min(max(answered.Add(time.Second).Sub(now), 0), 3*time.Second)
+}
+
 func requestReconcile(manifest *object.Object, now time.Time) {
 	for key, value := range operation(v1beta1constants.GardenerOperationReconcile, now) {
 		object.Annotate(manifest, key, value)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -60,5 +61,22 @@ func TestJudgingAnExtension(t *testing.T) {
 				t.Errorf("got %+v, want %+v", got, c.want)
 			}
 		})
+	}
+}
+
+func TestARequestWaitsUntilItIsLaterThanTheLastAnswer(t *testing.T) {
+	answered := time.Date(2030, 1, 1, 0, 0, 10, 0, time.UTC)
+	live := &object.Object{Unstructured: &unstructured.Unstructured{Object: map[string]any{
+		"status": map[string]any{"lastOperation": map[string]any{"lastUpdateTime": answered.Format(time.RFC3339)}},
+	}}}
+	for since, want := range map[time.Duration]time.Duration{
+		300 * time.Millisecond: 700 * time.Millisecond, time.Second: 0, time.Hour: 0, -time.Hour: 3 * time.Second,
+	} {
+		if got := untilDistinct(live, answered.Add(since)); got != want {
+			t.Errorf("%s after the answer: waits %s, want %s", since, got, want)
+		}
+	}
+	if got := untilDistinct(nil, answered); got != 0 {
+		t.Errorf("a new Extension waits %s", got)
 	}
 }

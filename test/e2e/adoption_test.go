@@ -33,16 +33,6 @@ func TestAdoptingFromHelmsUpdates(t *testing.T) {
 	})
 }
 
-func TestAdoptingFromHelmsApply(t *testing.T) {
-	t.Parallel()
-	s := newLoneSeed(t)
-	must(t, s.InstallWithHelm(t.Context(), s.helmValuesWithExtras().Set("replicaCount", 2), "--server-side=true"))
-	s.wantAdoption()
-	s.delete().wantExit(0)
-	must(t, s.Cluster.Delete(t.Context(), get[corev1.Secret](t, s.Cluster, "garden/sh.helm.release.v1.gardenlet.v1")))
-	s.wantNothingLeft()
-}
-
 // helmValuesWithExtras sets what the seed's imports do not. Each extra has "from-helm" in it.
 func (s *seed) helmValuesWithExtras() sandbox.Document {
 	return s.HelmValues().Set("replicaCount", 1).

@@ -110,9 +110,10 @@ func TestNoOutputHasCredentials(t *testing.T) {
 	s, c := newLoneSeed(t), canaries{}
 	kubeconfigs := c.plantEverywhere(s)
 	// The debug level has all that the others have.
-	styles := [][]string{{"--log-level=debug"}, {"--log-level=debug", "--log-format=json", "--output=json"}}
+	styles := [][]string{{"--log-level=debug"}}
 	if long() {
-		styles = append(styles, []string{"--output=yaml"}, []string{"--log-level=warn"}, []string{"--log-level=error", "--log-format=json"})
+		styles = append(styles, []string{"--log-level=debug", "--log-format=json", "--output=json"},
+			[]string{"--output=yaml"}, []string{"--log-level=warn"}, []string{"--log-level=error", "--log-format=json"})
 	}
 	inEachStyle := func(exit int, subcommand string, flags ...string) (last result) {
 		s.t.Helper()

@@ -143,13 +143,15 @@ func TestTheGardenMoves(t *testing.T) {
 		s.wantPodsStarted(started, 0)
 	})
 
-	s.scene("to an address on which the pods crash", func(t *testing.T) {
-		address := deadEnd(t)
-		s.imports.Set(gardenAddressPath, address)
-		s.reconcile().wantExit(5).wantStderr("no pod reached the garden at "+address+", so the old kubeconfig is back", "Its last log lines")
-		s.wantStoredAlone(working)
-		s.awaitRolledOut()
-	})
+	if long() { // The stand-in takes half a minute to give up on a dead address.
+		s.scene("to an address on which the pods crash", func(t *testing.T) {
+			address := deadEnd(t)
+			s.imports.Set(gardenAddressPath, address)
+			s.reconcile().wantExit(5).wantStderr("no pod reached the garden at "+address+", so the old kubeconfig is back", "Its last log lines")
+			s.wantStoredAlone(working)
+			s.awaitRolledOut()
+		})
+	}
 
 	s.scene("to an address on which the pods hang", func(t *testing.T) {
 		address := deadEnd(t)
@@ -166,14 +168,16 @@ func TestTheGardenMoves(t *testing.T) {
 		s.wantSettled()
 	})
 
-	s.scene("unreachable from the job is not dead", func(t *testing.T) {
-		s.imports.Delete(gardenAddressPath)
-		s.install()
-		unreachable := s.GardenletAccess(pki.Year).Via(deadEnd(t)).Kubeconfig()
-		s.cutOff(unreachable)
-		s.reconcile().wantExit(5).wantStderr("cannot be tried from here").wantNoWrites()
-		s.wantStoredAlone(unreachable)
-	})
+	if long() { // The stand-in takes half a minute to give up on a dead address.
+		s.scene("unreachable from the job is not dead", func(t *testing.T) {
+			s.imports.Delete(gardenAddressPath)
+			s.install()
+			unreachable := s.GardenletAccess(pki.Year).Via(deadEnd(t)).Kubeconfig()
+			s.cutOff(unreachable)
+			s.reconcile().wantExit(5).wantStderr("cannot be tried from here").wantNoWrites()
+			s.wantStoredAlone(unreachable)
+		})
+	}
 
 	s.scene("a repair that gets no certificate changes nothing", func(t *testing.T) {
 		expired := s.GardenletAccess(-time.Hour).Kubeconfig()

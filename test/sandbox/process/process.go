@@ -85,8 +85,8 @@ func (g *Group) Serve(dir, tool string, args ...string) (*Server, error) {
 	cmd := g.Command(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 	// Nothing is inherited: KUBECONFIG or a proxy variable would lead a server off this machine. The registry exports
-	// traces unless it is told not to.
-	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "GOGC=200", "OTEL_TRACES_EXPORTER=none"}
+	// traces unless it is told not to. Some twenty servers share the cores, so each saves on garbage collection and idle threads.
+	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "GOGC=400", "GOMAXPROCS=1", "OTEL_TRACES_EXPORTER=none"}
 	if err := cmd.Start(); err != nil {
 		kill()
 		return nil, fmt.Errorf("starting %s: %w", tool, err)
