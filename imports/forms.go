@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
@@ -20,14 +19,14 @@ func (l *loader) convertOldFields(holder map[string]any, path *field.Path) {
 		{"componentConfiguration.gardenClientConnection", "gardenClusterCACert"},
 		{spec, "secretRef"},
 	} {
-		owner := mapAt(holder, dropped.owner)
+		owner := document.MapAt(holder, strings.Split(dropped.owner, ".")...)
 		if _, present := owner[dropped.key]; present {
 			delete(owner, dropped.key)
 			l.warn("%s is ignored: Gardener no longer has this field", path.Child(dropped.owner, dropped.key))
 		}
 	}
 	for _, owner := range []string{spec + ".backup", spec + ".dns.provider"} {
-		l.convertSecretRef(mapAt(holder, owner), path.Child(owner))
+		l.convertSecretRef(document.MapAt(holder, strings.Split(owner, ".")...), path.Child(owner))
 	}
 }
 
@@ -58,7 +57,7 @@ func (l *loader) convertSecretRef(owner map[string]any, ownerPath *field.Path) {
 
 // flattenDocuments turns each Document that is given as an object into text.
 func (l *loader) flattenDocuments(file map[string]any) {
-	components, _ := mapAt(file, "componentImageVectorOverwrites")["components"].([]any)
+	components, _ := document.MapAt(file, "componentImageVectorOverwrites")["components"].([]any)
 	for _, component := range components {
 		if component, ok := component.(map[string]any); ok {
 			flatten(component, "imageVectorOverwrite")
@@ -85,7 +84,7 @@ func flatten(holder map[string]any, key string) {
 
 // flattenSecretData moves the keys under stringData up, in base64.
 func (l *loader) flattenSecretData(file map[string]any, key string) {
-	data, path := mapAt(file, key), field.NewPath(key, "stringData")
+	data, path := document.MapAt(file, key), field.NewPath(key, "stringData")
 	plain, findings := document.As[map[string]string](data["stringData"], path)
 	l.faults = append(l.faults, findings.Faults()...)
 	delete(data, "stringData")
@@ -95,11 +94,4 @@ func (l *loader) flattenSecretData(file map[string]any, key string) {
 		}
 		data[name] = base64.StdEncoding.EncodeToString([]byte(text))
 	}
-}
-
-// mapAt returns the map at a dotted path, or nil.
-func mapAt(object map[string]any, path string) map[string]any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, strings.Split(path, ".")...)
-	result, _ := value.(map[string]any)
-	return result
 }

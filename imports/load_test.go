@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 )
 
@@ -259,7 +260,7 @@ func TestFormatOf2022(t *testing.T) {
 	if diff := cmp.Diff(map[string]any{
 		"provider":       "aws",
 		"credentialsRef": map[string]any{"apiVersion": "v1", "kind": "Secret", "namespace": "garden", "name": "backup-ireland"},
-	}, mapAt(in.ComponentConfiguration, "seedConfig.spec.backup")); diff != "" {
+	}, document.MapAt(in.ComponentConfiguration, "seedConfig", "spec", "backup")); diff != "" {
 		t.Error(diff)
 	}
 }

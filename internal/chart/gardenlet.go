@@ -15,16 +15,19 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 )
+
+// SelfUpgradeName is the ConfigMap from which a starting gardenlet makes its Gardenlet object.
+const SelfUpgradeName = "gardenlet-selfupgrade-config"
 
 const (
 	gardenletName = v1beta1constants.DeploymentNameGardenlet
 
-	configPrefix    = "gardenlet-configmap-"
-	configKey       = "config.yaml"
-	selfUpgradeName = "gardenlet-selfupgrade-config"
-	selfUpgradeKey  = "gardenlet.yaml"
+	configPrefix   = "gardenlet-configmap-"
+	configKey      = "config.yaml"
+	selfUpgradeKey = "gardenlet.yaml"
 )
 
 // Gardenlet returns the objects of the gardenlet that g describes, without the bootstrap Secret.
@@ -48,7 +51,7 @@ func (c *Chart) Gardenlet(g *config.Gardenlet, kubernetesVersion string) ([]*uns
 	fillRequired(values, c.content.Values, defaults, uses)
 	held := newEscrow(uses)
 	values = held.deposit(values)
-	spellOutZeroes(subtree(values, "nodeToleration"))
+	spellOutZeroes(document.MapAt(values, "nodeToleration"))
 
 	objects, err := c.Render(gardenletName, v1beta1constants.GardenNamespace, kubernetesVersion, values)
 	if err != nil {
@@ -65,7 +68,7 @@ func (c *Chart) Gardenlet(g *config.Gardenlet, kubernetesVersion string) ([]*uns
 func (w *wishes) layOver(objects []*unstructured.Unstructured, held *escrow) error {
 	deployment := find(objects, "Deployment", func(name string) bool { return name == gardenletName })
 	configMap := find(objects, "ConfigMap", func(name string) bool { return strings.HasPrefix(name, configPrefix) })
-	selfUpgrade := find(objects, "ConfigMap", func(name string) bool { return name == selfUpgradeName })
+	selfUpgrade := find(objects, "ConfigMap", func(name string) bool { return name == SelfUpgradeName })
 	if deployment == nil || configMap == nil {
 		return fmt.Errorf("it lacks the Deployment %s or the ConfigMap %s*", gardenletName, configPrefix)
 	}
@@ -75,28 +78,28 @@ func (w *wishes) layOver(objects []*unstructured.Unstructured, held *escrow) err
 	if err != nil {
 		return err
 	}
-	documents := []document{configuration}
+	files := []yamlFile{configuration}
 	if selfUpgrade != nil {
 		gardenlet, err := amendDocument(selfUpgrade, selfUpgradeKey, held, w.gardenletObject(configuration.content))
 		if err != nil {
 			return err
 		}
-		documents = append(documents, gardenlet)
+		files = append(files, gardenlet)
 	}
 	for _, object := range objects {
 		object.Object = held.restore(object.Object)
 		if object.GetKind() == "Secret" {
-			held.restoreSecret(subtree(object.Object, "data"))
+			held.restoreSecret(document.MapAt(object.Object, "data"))
 		}
 	}
-	for _, document := range documents {
-		subtree(document.configMap.Object, "data")[document.key] = document.text
+	for _, file := range files {
+		document.MapAt(file.configMap.Object, "data")[file.key] = file.text
 	}
 
 	if configuration.amended {
 		rename(configMap, configPrefix+utils.ComputeSHA256Hex([]byte(configuration.text))[:8], deployment)
 	}
-	return w.amendPod(subtree(deployment.Object, "spec", "template", "spec"))
+	return w.amendPod(document.MapAt(deployment.Object, "spec", "template", "spec"))
 }
 
 func find(objects []*unstructured.Unstructured, kind string, named func(string) bool) *unstructured.Unstructured {
@@ -108,8 +111,8 @@ func find(objects []*unstructured.Unstructured, kind string, named func(string) 
 	return nil
 }
 
-// document is YAML inside a ConfigMap.
-type document struct {
+// yamlFile is YAML inside a ConfigMap.
+type yamlFile struct {
 	configMap *unstructured.Unstructured
 	key       string
 	text      string
@@ -118,16 +121,16 @@ type document struct {
 }
 
 // amendDocument lays wanted over a rendered document. It keeps the chart's text if that already says it all.
-func amendDocument(configMap *unstructured.Unstructured, key string, held *escrow, wanted tree) (document, error) {
-	text, ok := subtree(configMap.Object, "data")[key].(string)
+func amendDocument(configMap *unstructured.Unstructured, key string, held *escrow, wanted tree) (yamlFile, error) {
+	text, ok := document.MapAt(configMap.Object, "data")[key].(string)
 	if !ok {
-		return document{}, fmt.Errorf("ConfigMap %s lacks %s", configMap.GetName(), key)
+		return yamlFile{}, fmt.Errorf("ConfigMap %s lacks %s", configMap.GetName(), key)
 	}
 	rendered, err := decodeYAML(text)
 	if err != nil {
-		return document{}, fmt.Errorf("%s in ConfigMap %s: %w", key, configMap.GetName(), err)
+		return yamlFile{}, fmt.Errorf("%s in ConfigMap %s: %w", key, configMap.GetName(), err)
 	}
-	result := document{configMap: configMap, key: key, text: text, content: utils.MergeMaps(held.restore(rendered), wanted)}
+	result := yamlFile{configMap: configMap, key: key, text: text, content: utils.MergeMaps(held.restore(rendered), wanted)}
 	if result.amended = !reflect.DeepEqual(result.content, rendered); result.amended {
 		result.text, err = encodeYAML(result.content)
 	}
@@ -137,7 +140,7 @@ func amendDocument(configMap *unstructured.Unstructured, key string, held *escro
 // gardenletObject is what the Gardenlet that takes over after a self-upgrade must hold.
 func (w *wishes) gardenletObject(configuration tree) tree {
 	configuration = runtime.DeepCopyJSON(configuration)
-	delete(subtree(configuration, "seedConfig", "metadata"), "name") // The Gardenlet's own name is the Seed's.
+	delete(document.MapAt(configuration, "seedConfig", "metadata"), "name") // The Gardenlet's own name is the Seed's.
 	deployment := maps.Clone(w.deployment)
 	delete(deployment, "image") // From then on the image comes with the chart.
 	for _, overwrite := range w.overwrites() {
@@ -150,15 +153,15 @@ func (w *wishes) gardenletObject(configuration tree) tree {
 func rename(configMap *unstructured.Unstructured, name string, deployment *unstructured.Unstructured) {
 	old := configMap.GetName()
 	configMap.SetName(name)
-	pod := subtree(deployment.Object, "spec", "template")
+	pod := document.MapAt(deployment.Object, "spec", "template")
 	for _, owner := range []tree{deployment.Object, pod} {
-		if annotations := subtree(owner, "metadata", "annotations"); annotations != nil {
+		if annotations := document.MapAt(owner, "metadata", "annotations"); annotations != nil {
 			delete(annotations, references.AnnotationKey(references.KindConfigMap, old))
 			annotations[references.AnnotationKey(references.KindConfigMap, name)] = name
 		}
 	}
-	for _, volume := range subtrees(subtree(pod, "spec")["volumes"]) {
-		if source := subtree(volume, "configMap"); source["name"] == old {
+	for _, volume := range subtrees(document.MapAt(pod, "spec")["volumes"]) {
+		if source := document.MapAt(volume, "configMap"); source["name"] == old {
 			source["name"] = name
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart/charttest"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 )
 
@@ -31,7 +32,7 @@ func gardenlet(changes string) *config.Gardenlet {
 	if err := utils.FromValuesMap(merged, in); err != nil {
 		panic(err)
 	}
-	in.ComponentConfiguration = subtree(merged, "componentConfiguration")
+	in.ComponentConfiguration = document.MapAt(merged, "componentConfiguration")
 	return gardenletOf(in)
 }
 
@@ -69,7 +70,7 @@ func (o output) named(kind, name string) *unstructured.Unstructured {
 }
 
 func (o output) pod() tree {
-	return subtree(o.named("Deployment", "gardenlet").Object, "spec", "template", "spec")
+	return document.MapAt(o.named("Deployment", "gardenlet").Object, "spec", "template", "spec")
 }
 
 func (o output) container() tree { return subtrees(o.pod()["containers"])[0] }
@@ -78,20 +79,20 @@ func (o output) container() tree { return subtrees(o.pod()["containers"])[0] }
 func (o output) mounted(volumeName string) *unstructured.Unstructured {
 	volumes := subtrees(o.pod()["volumes"])
 	volume := volumes[slices.IndexFunc(volumes, func(v tree) bool { return v["name"] == volumeName })]
-	if secret := subtree(volume, "secret"); secret != nil {
+	if secret := document.MapAt(volume, "secret"); secret != nil {
 		return o.named("Secret", secret["secretName"].(string))
 	}
-	return o.named("ConfigMap", subtree(volume, "configMap")["name"].(string))
+	return o.named("ConfigMap", document.MapAt(volume, "configMap")["name"].(string))
 }
 
 func (o output) file(volume, key string) string {
-	return subtree(o.mounted(volume).Object, "data")[key].(string)
+	return document.MapAt(o.mounted(volume).Object, "data")[key].(string)
 }
 
 func (o output) configuration() tree { return must(decodeYAML(o.file("gardenlet-config", configKey))) }
 
 func (o output) selfUpgrade() tree {
-	return must(decodeYAML(subtree(o.named("ConfigMap", selfUpgradeName).Object, "data")[selfUpgradeKey].(string)))
+	return must(decodeYAML(document.MapAt(o.named("ConfigMap", SelfUpgradeName).Object, "data")[selfUpgradeKey].(string)))
 }
 
 // wantReferences checks that the garbage collector would keep each object that it may collect, and nothing else.
@@ -104,9 +105,9 @@ func (o output) wantReferences(t *testing.T) {
 		}
 	}
 	deployment := o.named("Deployment", "gardenlet").Object
-	for _, owner := range []tree{deployment, subtree(deployment, "spec", "template")} {
+	for _, owner := range []tree{deployment, document.MapAt(deployment, "spec", "template")} {
 		got := tree{}
-		for key, name := range subtree(owner, "metadata", "annotations") {
+		for key, name := range document.MapAt(owner, "metadata", "annotations") {
 			if references.KindFromAnnotationKey(key) != "" {
 				got[key] = name
 			}
@@ -157,7 +158,7 @@ componentConfiguration:
   resources: {reserved: {shoots: 5}}
 `), "")))
 	wantGolden(t, "gardenlet", got.named("Deployment", "gardenlet"), got.mounted("gardenlet-config"),
-		got.mounted("gardenlet-imagevector-overwrite-components"), got.named("ConfigMap", selfUpgradeName))
+		got.mounted("gardenlet-imagevector-overwrite-components"), got.named("ConfigMap", SelfUpgradeName))
 }
 
 func TestConfigurationThatTheChartLoses(t *testing.T) {
@@ -186,8 +187,8 @@ func TestConfigurationThatTheChartLoses(t *testing.T) {
 				}
 
 				handedOver := got.configuration()
-				delete(subtree(handedOver, "seedConfig", "metadata"), "name")
-				if diff := cmp.Diff(handedOver, subtree(got.selfUpgrade(), "spec", "config")); diff != "" {
+				delete(document.MapAt(handedOver, "seedConfig", "metadata"), "name")
+				if diff := cmp.Diff(handedOver, document.MapAt(got.selfUpgrade(), "spec", "config")); diff != "" {
 					t.Errorf("the Gardenlet's configuration (-want +got):\n%s", diff)
 				}
 			})

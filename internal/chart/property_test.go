@@ -24,6 +24,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
 )
 
 var firstSeed = flag.Int64("seed", 1, "the first seed of the property test")
@@ -84,8 +85,8 @@ func randomGardenlet(seed int64) *config.Gardenlet {
 
 	// Kubeconfigs are not passed through, and have a test of their own.
 	in.ComponentConfiguration = must(toTree(configuration))
-	delete(subtree(in.ComponentConfiguration, "gardenClientConnection"), "kubeconfig")
-	delete(subtree(in.ComponentConfiguration, "seedClientConnection"), "kubeconfig")
+	delete(document.MapAt(in.ComponentConfiguration, "gardenClientConnection"), "kubeconfig")
+	delete(document.MapAt(in.ComponentConfiguration, "seedClientConnection"), "kubeconfig")
 	dropNulls(in.ComponentConfiguration)
 	return gardenletOf(in)
 }
@@ -155,8 +156,8 @@ func wantConfiguration(t *testing.T, g *config.Gardenlet, got output) {
 	if err := decoder.Decode(&gardenletv1alpha1.GardenletConfiguration{}); err != nil {
 		t.Errorf("the gardenlet cannot read its configuration: %v", err)
 	}
-	if subtree(g.Values, "controllers", "tokenRequestor")["concurrentSyncs"] == nil {
-		wantWithin(t, "the chart's default", int64(5), subtree(configuration, "controllers", "tokenRequestor")["concurrentSyncs"])
+	if document.MapAt(g.Values, "controllers", "tokenRequestor")["concurrentSyncs"] == nil {
+		wantWithin(t, "the chart's default", int64(5), document.MapAt(configuration, "controllers", "tokenRequestor")["concurrentSyncs"])
 	}
 
 	overwrites := tree{
@@ -173,10 +174,10 @@ func wantConfiguration(t *testing.T, g *config.Gardenlet, got output) {
 	deployment := must(toTree(g.Deployment))
 	deployment["image"] = nil
 	maps.Copy(deployment, overwrites)
-	upgrade := subtree(g.Imports.ChartValues, "selfUpgrade")
-	maps.Copy(deployment, subtree(upgrade, "deployment"))
-	name := subtree(configuration, "seedConfig", "metadata")["name"]
-	delete(subtree(configuration, "seedConfig", "metadata"), "name")
+	upgrade := document.MapAt(g.Imports.ChartValues, "selfUpgrade")
+	maps.Copy(deployment, document.MapAt(upgrade, "deployment"))
+	name := document.MapAt(configuration, "seedConfig", "metadata")["name"]
+	delete(document.MapAt(configuration, "seedConfig", "metadata"), "name")
 	wantWithin(t, "Gardenlet", tree{
 		"metadata": tree{"name": name, "namespace": upgrade["namespace"]},
 		"spec":     tree{"config": configuration, "deployment": deployment},

@@ -58,14 +58,6 @@ func encodeYAML(value tree) (string, error) {
 	return escaped.String() + "\n", err
 }
 
-// subtree returns the map at path, or nil.
-func subtree(root tree, path ...string) tree {
-	for _, key := range path {
-		root, _ = root[key].(tree)
-	}
-	return root
-}
-
 // subtrees returns the maps in a list.
 func subtrees(list any) []tree {
 	items, _ := list.([]any)

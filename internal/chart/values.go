@@ -13,6 +13,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 )
 
@@ -33,7 +34,7 @@ func wishesOf(g *config.Gardenlet) (*wishes, error) {
 	}
 	w := &wishes{imports: g.Imports, configuration: configuration, deployment: deployment, kubeconfigs: tree{}}
 	// To the chart a kubeconfig is content. It gives the gardenlet the path, which must stay.
-	seed := subtree(configuration, "seedClientConnection")
+	seed := document.MapAt(configuration, "seedClientConnection")
 	if kubeconfig, _ := seed["kubeconfig"].(string); kubeconfig != "" {
 		w.kubeconfigs["seedClientConnection"] = tree{"kubeconfig": kubeconfig}
 	}
@@ -41,7 +42,7 @@ func wishesOf(g *config.Gardenlet) (*wishes, error) {
 		w.kubeconfigs["gardenClientConnection"] = tree{"kubeconfig": g.Imports.GardenletKubeconfig}
 	}
 	for connection := range w.kubeconfigs {
-		delete(subtree(configuration, connection), "kubeconfig")
+		delete(document.MapAt(configuration, connection), "kubeconfig")
 	}
 	return w, nil
 }
@@ -61,7 +62,7 @@ func (w *wishes) chartValues(image string) (tree, error) {
 		values[overwrite.value] = overwrite.text
 	}
 	configuration := utils.MergeMaps(runtime.DeepCopyJSON(w.configuration), w.kubeconfigs)
-	if garden := subtree(configuration, "gardenClientConnection"); garden["bootstrapKubeconfig"] != nil {
+	if garden := document.MapAt(configuration, "gardenClientConnection"); garden["bootstrapKubeconfig"] != nil {
 		garden["bootstrapKubeconfig"] = tree{"secretRef": garden["bootstrapKubeconfig"]}
 	}
 	values["config"] = configuration
@@ -97,8 +98,8 @@ func fillRequired(values, chartDefaults, gardenletDefaults tree, uses map[string
 			continue
 		}
 		parent, key := path[:len(path)-1], path[len(path)-1]
-		section := subtree(values, parent...)
-		if section == nil || section[key] != nil || subtree(chartDefaults, parent...)[key] != nil {
+		section := document.MapAt(values, parent...)
+		if section == nil || section[key] != nil || document.MapAt(chartDefaults, parent...)[key] != nil {
 			continue
 		}
 		if value, _, _ := unstructured.NestedFieldNoCopy(gardenletDefaults, path[1:]...); value != nil {

@@ -68,6 +68,14 @@ func Decode(value, into any) error {
 	return utiljson.Unmarshal(data, into)
 }
 
+// MapAt returns the map at a path of keys in a parsed value, or nil. It is no copy.
+func MapAt(root map[string]any, keys ...string) map[string]any {
+	for _, key := range keys {
+		root, _ = root[key].(map[string]any)
+	}
+	return root
+}
+
 // readText returns the content of r as UTF-8 with no byte-order mark.
 func readText(r io.Reader, limit int64) ([]byte, error) {
 	text, err := readAll(r, limit)

@@ -66,10 +66,10 @@ func readHelmValues(r io.Reader) (map[string]any, error) {
 	// Without -o yaml, `helm get values` prints a heading that reads as a key.
 	delete(values, "USER-SUPPLIED VALUES")
 	delete(values, "COMPUTED VALUES")
-	if old := child(values, "global", "gardenlet"); old != nil && values["config"] == nil {
+	if old := document.MapAt(values, "global", "gardenlet"); old != nil && values["config"] == nil {
 		values = old // where older charts had them
 	}
-	if len(child(values, "config", "seedConfig")) == 0 {
+	if len(document.MapAt(values, "config", "seedConfig")) == 0 {
 		return nil, failure.Invalid.New("the Helm values have no config.seedConfig, so they describe no seed").
 			WithRemedy("Use the output of `helm get values RELEASE --namespace garden --output yaml`.")
 	}
@@ -85,7 +85,7 @@ func sortIntoFields(values map[string]any) map[string]any {
 		if file[section] == nil {
 			file[section] = map[string]any{}
 		}
-		child(file, section)[key] = value
+		document.MapAt(file, section)[key] = value
 	}
 	for key, value := range values {
 		switch {
@@ -122,17 +122,17 @@ func (c *conversion) note(format string, args ...any) {
 
 // convertConfiguration removes what the chart's config has and a GardenletConfiguration has not.
 func (c *conversion) convertConfiguration() {
-	configuration := child(c.file, "componentConfiguration")
-	delete(child(configuration, "server", "healthProbes"), "enable")
-	delete(child(configuration, "seedConfig"), "apiVersion")
-	delete(child(configuration, "seedConfig"), "kind")
+	configuration := document.MapAt(c.file, "componentConfiguration")
+	delete(document.MapAt(configuration, "server", "healthProbes"), "enable")
+	delete(document.MapAt(configuration, "seedConfig"), "apiVersion")
+	delete(document.MapAt(configuration, "seedConfig"), "kind")
 
-	garden := child(configuration, "gardenClientConnection")
-	if bootstrap := child(garden, "bootstrapKubeconfig"); bootstrap != nil {
+	garden := document.MapAt(configuration, "gardenClientConnection")
+	if bootstrap := document.MapAt(garden, "bootstrapKubeconfig"); bootstrap != nil {
 		if bootstrap["kubeconfig"] != nil {
 			c.note("the bootstrap kubeconfig is left out: the job makes one whenever the gardenlet needs it")
 		}
-		maps.Copy(bootstrap, child(bootstrap, "secretRef"))
+		maps.Copy(bootstrap, document.MapAt(bootstrap, "secretRef"))
 		delete(bootstrap, "secretRef")
 		delete(bootstrap, "kubeconfig")
 	}
@@ -151,7 +151,7 @@ func (c *conversion) convertConfiguration() {
 }
 
 func (c *conversion) convertImage() {
-	image := child(c.file, "deploymentConfiguration", "image")
+	image := document.MapAt(c.file, "deploymentConfiguration", "image")
 	tag, _ := image["tag"].(string)
 	repository, _ := image["repository"].(string)
 	if ref, _ := image["ref"].(string); ref != "" { // The chart ignores the other two then.
@@ -175,7 +175,8 @@ func (c *conversion) convertImage() {
 
 // withholdCredentials replaces by a gap all text that looks like a credential, by its name or its form.
 func (c *conversion) withholdCredentials() {
-	secretName := regexp.MustCompile(`(?i)^[^/]*(kubeconfig|password|passwd|passphrase|token|secret|credentials?|[_-]key|(access|api|private|secret)key)$`)
+	secretName := regexp.MustCompile(`(?i)^[^/]*(kubeconfig|password|passwd|passphrase|token|secret|credentials?|` +
+		`[_-]key|(access|api|private|secret)key)$`)
 	secretForm := regexp.MustCompile(`://[^/@\s]+@|PRIVATE KEY-----|client-key-data`)
 
 	var walk func(path *field.Path, name string, value any) any
@@ -202,12 +203,4 @@ func (c *conversion) withholdCredentials() {
 		return value
 	}
 	walk(nil, "", c.file)
-}
-
-// child returns the map at a path of keys, or nil.
-func child(object map[string]any, keys ...string) map[string]any {
-	for _, key := range keys {
-		object, _ = object[key].(map[string]any)
-	}
-	return object
 }

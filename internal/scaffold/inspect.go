@@ -122,7 +122,8 @@ func around(ranges []netip.Prefix) string {
 	}
 	result := ranges[0]
 	for _, next := range ranges {
-		for next.Addr().Is4() == result.Addr().Is4() && (result.Bits() > next.Bits() || !result.Contains(next.Addr())) && result.Bits() > 0 {
+		for next.Addr().Is4() == result.Addr().Is4() && (result.Bits() > next.Bits() || !result.Contains(next.Addr())) &&
+			result.Bits() > 0 {
 			result = netip.PrefixFrom(result.Addr(), result.Bits()-1)
 		}
 	}
