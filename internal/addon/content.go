@@ -51,7 +51,8 @@ func compress(objects []*unstructured.Unstructured) ([]map[string][]byte, error)
 		return []map[string][]byte{data}, err
 	}
 	if len(objects) == 1 {
-		return nil, failure.Invalid.New("%s %s is larger than a Secret's 1 MiB even when compressed", objects[0].GetKind(), objects[0].GetName())
+		return nil, failure.Invalid.New("%s %s is larger than a Secret's 1 MiB even when compressed",
+			objects[0].GetKind(), objects[0].GetName())
 	}
 	first, err := compress(objects[:len(objects)/2])
 	if err != nil {

@@ -84,7 +84,8 @@ func Prepare(
 	}
 
 	if len(before) > 0 && !servesKind(ctx, applier.Clusters, before[0].Manifest.Ref()) {
-		progress.From(ctx).Warn("The gardenlet installs the Extension kind, so on this new cluster BeforeGardenlet extensions come after it")
+		progress.From(ctx).Warn("The gardenlet installs the Extension kind, " +
+			"so on this new cluster BeforeGardenlet extensions come after it")
 		return nil, slices.Concat(before, after), nil
 	}
 	return before, after, nil

@@ -131,7 +131,8 @@ func judgeAnswer(live *object.Object) verdict {
 func errorInAnswer(live *object.Object) string {
 	requested, _ := time.Parse(time.RFC3339Nano, live.Annotation(v1beta1constants.GardenerTimestamp))
 	reported, err := time.Parse(time.RFC3339, live.Text("status", "lastError", "lastUpdateTime"))
-	if live.Field("status", "observedGeneration") != live.GetGeneration() || err == nil && reported.Before(requested.Truncate(time.Second)) {
+	if live.Field("status", "observedGeneration") != live.GetGeneration() ||
+		err == nil && reported.Before(requested.Truncate(time.Second)) {
 		return ""
 	}
 	return live.Text("status", "lastError", "description")

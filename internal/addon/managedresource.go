@@ -82,10 +82,7 @@ func objectsOf(
 // receiverOf gives the Kubernetes version of the cluster that gets the objects, and a chart's namespace there.
 func receiverOf(ctx context.Context, clusters cluster.Pair, declared imports.ManagedResource) (version, namespace string, err error) {
 	if *declared.Class != "" {
-		if clusters.Seed != nil {
-			version = clusters.Seed.Version.GitVersion
-		}
-		return version, declared.Namespace, nil
+		return clusters.SeedVersion(), declared.Namespace, nil
 	}
 	// A Shoot has no namespace of its control plane's name.
 	if clusters.Seed == nil {

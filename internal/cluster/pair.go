@@ -26,6 +26,14 @@ func (p Pair) Of(side object.Side) *Cluster {
 	return p.Seed
 }
 
+// SeedVersion is the seed cluster's Kubernetes version, or empty without that cluster.
+func (p Pair) SeedVersion() string {
+	if p.Seed == nil {
+		return ""
+	}
+	return p.Seed.Version.GitVersion
+}
+
 // Stub is an object with nothing but the identity that ref gives it.
 func (p Pair) Stub(ref object.Ref) (*object.Object, error) {
 	mapping, err := p.Of(ref.Side).RESTMapper().RESTMapping(ref.GroupKind())

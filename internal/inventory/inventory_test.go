@@ -89,3 +89,9 @@ func TestOwns(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyInventoryOwnsNothing(t *testing.T) {
+	if foreign := object.New(role, "v1", &struct{}{}); (Inventory{}).Owns(foreign) {
+		t.Errorf("an empty inventory owns %s, which has no label", foreign.Ref())
+	}
+}

@@ -69,9 +69,9 @@ func (o *Object) Own(seedName string) *Object {
 	return o
 }
 
-// OwnedBy reports whether the object exists and is this seed's.
+// OwnedBy reports whether the object exists and is this seed's. No name, as in an empty inventory, owns nothing.
 func (o *Object) OwnedBy(seedName string) bool {
-	return o != nil && o.GetLabels()[OwnerLabel] == seedName
+	return o != nil && seedName != "" && o.GetLabels()[OwnerLabel] == seedName
 }
 
 // Seal marks a manifest as this seed's and gives it its checksum. What is set afterwards is compared, but may be left

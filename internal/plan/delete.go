@@ -29,8 +29,8 @@ type Delete struct {
 	Seed *object.Object
 	// Orphans are in the garden and serve a gardenlet whose cluster is gone, so they need not wait for the Seed.
 	Orphans []*apply.Change
-	// Last are the garden namespace, which takes the inventory with it, and then the inventory, in case that stays.
-	Last []*apply.Change
+	// GardenNamespace takes the inventory with it. Inventory follows, in case that namespace stays. Each has one change at most.
+	GardenNamespace, Inventory []*apply.Change
 }
 
 // ForDelete makes the plan. With seize, a gardenlet that someone else installed counts as ours.
@@ -98,10 +98,10 @@ func (p *Delete) planEnds(applier apply.Applier) {
 		return
 	}
 	if live := s.Live(object.GardenNamespace); live.OwnedBy(s.SeedName) && !s.RunsGarden {
-		p.Last = append(p.Last, &apply.Change{Action: apply.Delete, Ref: object.GardenNamespace, Live: live})
+		p.GardenNamespace = []*apply.Change{{Action: apply.Delete, Ref: object.GardenNamespace, Live: live}}
 	}
 	if live := s.Live(object.Inventory); live != nil {
-		p.Last = append(p.Last, &apply.Change{Action: apply.Delete, Ref: object.Inventory, Live: live, Unlabelled: true})
+		p.Inventory = []*apply.Change{{Action: apply.Delete, Ref: object.Inventory, Live: live, Unlabelled: true}}
 	}
 }
 
@@ -121,7 +121,7 @@ func (p *Delete) Revives() bool {
 
 // Changes are all deletions of single objects, in order, but for the Seed's.
 func (p *Delete) Changes() []*apply.Change {
-	return slices.Concat(p.Orphans, p.Deletions.Changes(), p.Last)
+	return slices.Concat(p.Orphans, p.Deletions.Changes(), p.GardenNamespace, p.Inventory)
 }
 
 // Observed is the snapshot that the plan rests on.

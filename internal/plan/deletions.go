@@ -32,7 +32,9 @@ func (d Deletions) Changes() []*apply.Change {
 }
 
 // planDeletions keeps those of the candidates that exist, are ours, and serve nobody else.
-func planDeletions(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot, ours inventory.Inventory, candidates []object.Ref) (Deletions, error) {
+func planDeletions(
+	ctx context.Context, applier apply.Applier, s *snapshot.Snapshot, ours inventory.Inventory, candidates []object.Ref,
+) (Deletions, error) {
 	var d Deletions
 	for _, ref := range candidates {
 		live := s.Live(ref)
@@ -75,4 +77,19 @@ func planDeletions(ctx context.Context, applier apply.Applier, s *snapshot.Snaps
 func isBackupSecret(change *apply.Change) bool {
 	return change.Ref.Side == object.Garden && change.Ref.GroupKind() == object.SecretKind &&
 		!strings.HasPrefix(change.Ref.Name, tokenapi.BootstrapTokenSecretPrefix)
+}
+
+// helmRelease is the annotation by which Helm names an object's release.
+const helmRelease = "meta.helm.sh/release-name"
+
+// shared is true of a PriorityClass that others rely on: the garden in the same cluster, or whoever made it.
+func shared(s *snapshot.Snapshot, ref object.Ref) bool {
+	live := s.Live(ref)
+	if live == nil || ref.GroupKind() != object.PriorityClassKind {
+		return false
+	}
+	// It came with the gardenlet that we adopt if the two are of one Helm release, or if neither is of any.
+	release, deployment := live.Annotation(helmRelease), s.Live(object.Deployment)
+	adopted := release == deployment.Annotation(helmRelease) && (release != "" || deployment != nil && !deployment.OwnedBy(s.SeedName))
+	return s.RunsGarden || !s.Inventory.Owns(live) && !live.OwnedBy(s.SeedName) && !adopted
 }

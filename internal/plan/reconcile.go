@@ -186,7 +186,8 @@ func (p *Reconcile) report(ctx context.Context, desired Desired, backup backup) 
 	}
 
 	if cordon := strings.Join(p.Seed.Cordon, " and "); cordon != "" && p.Restarts() {
-		progress.From(ctx).Warnf("The Seed is cordoned by hand with %s. This restart of the gardenlet lifts that, unless it is in the imports", cordon)
+		progress.From(ctx).Warnf("The Seed is cordoned by hand with %s. "+
+			"This restart of the gardenlet lifts that, unless it is in the imports", cordon)
 	} else if cordon != "" {
 		progress.From(ctx).Warnf("The Seed is cordoned by hand with %s. That is kept, but the gardenlet's next restart lifts it", cordon)
 	}
@@ -195,7 +196,8 @@ func (p *Reconcile) report(ctx context.Context, desired Desired, backup backup) 
 // Restarts reports whether new pods will start.
 func (p *Reconcile) Restarts() bool {
 	d := p.Deployment
-	return d != nil && (d.Action != apply.Update || !reflect.DeepEqual(d.Live.Field("spec", "template"), d.Result.Field("spec", "template")))
+	return d != nil &&
+		(d.Action != apply.Update || !reflect.DeepEqual(d.Live.Field("spec", "template"), d.Result.Field("spec", "template")))
 }
 
 // WritesSeed reports whether the job writes the Seed itself. A gardenlet that starts does so anyway, and one that finds
@@ -228,7 +230,8 @@ func (p *Reconcile) Empty() bool {
 // Rights are those that carrying out the plan needs, beside the lock's.
 func (p *Reconcile) Rights() []rights.Right {
 	s, seed := p.Snapshot, object.SeedNamed(p.Snapshot.SeedName)
-	needed := slices.Concat(rights.ToWrite(p.Changes()...), rights.ToWrite(p.Transient...), rights.ToWrite(p.Record, p.Settle), p.Credentials.Rights())
+	needed := slices.Concat(rights.ToWrite(p.Changes()...), rights.ToWrite(p.Transient...), rights.ToWrite(p.Record, p.Settle),
+		p.Credentials.Rights())
 	switch {
 	case p.WritesSeed() && p.Seed.Create:
 		needed = append(needed, rights.On(seed, "create")...)

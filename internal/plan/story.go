@@ -39,8 +39,8 @@ type Entry struct {
 var podFields = map[string]string{
 	bootstrap.BootstrapAnnotation: "the gardenlet gets new credentials",
 	bootstrap.StampAnnotation:     "the gardenlet gets new credentials",
-	BackupAnnotation:              "the backup credentials change",
-	SelfUpgradeAnnotation:         "the gardenlet is handed over to a Gardenlet object",
+	backupAnnotation:              "the backup credentials change",
+	selfUpgradeAnnotation:         "the gardenlet is handed over to a Gardenlet object",
 	object.OwnerLabel:             "the job adopts this gardenlet",
 }
 
@@ -64,7 +64,9 @@ func (p *Reconcile) Story() Story {
 				implied = append(implied, change.Ref)
 			}
 		case change.Ref.GroupKind() == object.ManagedResourceKind && change.Desired != nil:
-			entry.Fields = slices.DeleteFunc(entry.Fields, func(field diff.Field) bool { return strings.HasPrefix(field.Path, "spec.secretRefs") })
+			entry.Fields = slices.DeleteFunc(entry.Fields, func(field diff.Field) bool {
+				return strings.HasPrefix(field.Path, "spec.secretRefs")
+			})
 			entry.Fields = append(entry.Fields, p.contentChanges(change)...)
 		}
 		if change.Ref.GroupKind() == object.ManagedResourceKind {

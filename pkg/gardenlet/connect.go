@@ -21,14 +21,6 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/target"
 )
 
-// imports is empty for a job without.
-func (j *Job) imports() *imports.Imports {
-	if j.options.Imports == nil {
-		return &imports.Imports{}
-	}
-	return j.options.Imports
-}
-
 // kubeconfig is the way to one cluster. It is nil for a seed cluster that the garden has to lead to, or that is not needed.
 func (j *Job) kubeconfig(side object.Side) (*rest.Config, error) {
 	in := j.imports()
@@ -115,7 +107,8 @@ func (r *run) completeFromShoot(ctx context.Context, in *imports.Imports) (err e
 		return nil
 	}
 	if r.shoot == nil {
-		return failure.Invalid.New("shoot: the garden has no %s", ref).WithRemedy("Create the Shoot first, or correct its namespace and name.")
+		return failure.Invalid.New("shoot: the garden has no %s", ref).
+			WithRemedy("Create the Shoot first, or correct its namespace and name.")
 	}
 	if err := preflight.RunOnShoot(r.purpose, r.shoot, r.waived).Err(); err != nil || r.purpose != snapshot.Reconcile {
 		return err

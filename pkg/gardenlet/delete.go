@@ -3,14 +3,12 @@ package gardenlet
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
@@ -30,9 +28,6 @@ func (j *Job) Delete(ctx context.Context) (*imports.Exports, error) {
 }
 
 func (r *run) delete(ctx context.Context) (*imports.Exports, error) {
-	if err := r.needImports(); err != nil {
-		return nil, err
-	}
 	if err := r.open(ctx); err != nil {
 		return nil, err
 	}
@@ -45,35 +40,12 @@ func (r *run) delete(ctx context.Context) (*imports.Exports, error) {
 		return newExports(r.applier.SeedName, imports.Removed), nil
 	}
 
-	// The gardenlet must run until the Seed is gone, and registers it again if it outlives it for too long. So this goes
-	// round until the Seed is gone with the gardenlet stopped.
-	for first := true; first || p.Seed != nil && r.clusters.Seed != nil; first = false {
-		d := &deletion{run: r, plan: p}
-		stops := r.clusters.Seed != nil && !r.options.IntegrationTest
-		err := r.steps(ctx,
-			change("Bringing the gardenlet back to work", p.Revives(), d.revive),
-			change("Removing the add-ons", len(p.Addons) > 0, d.removeAddons),
-			change("Removing the lost gardenlet's credentials", len(p.Orphans) > 0, r.write(p.Orphans)),
-			change("Deleting the Seed", p.Seed != nil, d.removeSeed),
-			change("Stopping the gardenlet", stops, d.stop),
-			look("Making sure that the Seed stays gone", stops, func(ctx context.Context) (err error) {
-				p, err = r.replanDelete(ctx)
-				return err
-			}),
-		)
-		if err != nil {
-			return nil, err
-		}
+	d := &deletion{run: r, plan: p}
+	if err := d.retireSeed(ctx); err != nil {
+		return nil, err
 	}
-
 	r.events.Forget(ctx)
-	err = r.steps(ctx,
-		change("Removing the objects", len(p.Objects) > 0, r.write(p.Objects)),
-		change("Removing the credentials", len(p.Credentials) > 0, r.write(p.Credentials)),
-		change("Removing the namespaces and the inventory", len(p.Namespaces)+len(p.Last) > 0,
-			r.write(append([][]*apply.Change{p.Namespaces}, slices.Collect(slices.Chunk(p.Last, 1))...)...)),
-	)
-	if err != nil {
+	if err := d.removeRemains(ctx); err != nil {
 		return nil, err
 	}
 	return newExports(r.applier.SeedName, imports.Removed), nil
@@ -82,8 +54,38 @@ func (r *run) delete(ctx context.Context) (*imports.Exports, error) {
 // deletion is a plan being carried out.
 type deletion struct {
 	*run
-
 	plan *plan.Delete
+}
+
+// retireSeed goes round until the Seed is gone with the gardenlet stopped: the gardenlet must run until the Seed is gone,
+// and registers it again if it outlives it for too long.
+func (d *deletion) retireSeed(ctx context.Context) error {
+	stops := d.clusters.Seed != nil && !d.options.IntegrationTest
+	for {
+		p := d.plan
+		err := d.steps(ctx,
+			change("Bringing the gardenlet back to work", p.Revives(), d.revive),
+			change("Removing the add-ons", len(p.Addons) > 0, d.removeAddons),
+			change("Removing the lost gardenlet's credentials", len(p.Orphans) > 0, d.write(p.Orphans)),
+			change("Deleting the Seed", p.Seed != nil, d.removeSeed),
+			change("Stopping the gardenlet", stops, d.stop),
+			look("Making sure that the Seed stays gone", stops, d.replan),
+		)
+		if err != nil || !stops || d.plan.Seed == nil {
+			return err
+		}
+	}
+}
+
+// removeRemains ends with the inventory, so that the next run finds whatever a killed one has left.
+func (d *deletion) removeRemains(ctx context.Context) error {
+	p := d.plan
+	return d.steps(ctx,
+		change("Removing the objects", len(p.Objects) > 0, d.write(p.Objects)),
+		change("Removing the credentials", len(p.Credentials) > 0, d.write(p.Credentials)),
+		change("Removing the namespaces and the inventory", len(p.Namespaces)+len(p.GardenNamespace)+len(p.Inventory) > 0,
+			d.write(p.Namespaces, p.GardenNamespace, p.Inventory)),
+	)
 }
 
 // revive makes the gardenlet run and reach the garden, since only then can it clean up and let the Seed go.
@@ -129,4 +131,9 @@ func (d *deletion) stop(ctx context.Context) error {
 		}
 	}
 	return health.AwaitStopped(ctx, d.clusters)
+}
+
+func (d *deletion) replan(ctx context.Context) (err error) {
+	d.plan, err = d.draftDelete(ctx)
+	return err
 }

@@ -40,7 +40,8 @@ func (r *run) describe(operation string, empty bool, entries []plan.Entry) *Plan
 	described := &Plan{SeedName: r.applier.SeedName, Operation: operation, Empty: empty, Changes: []Change{}, Checks: []CheckResult{}}
 	for _, entry := range entries {
 		described.Changes = append(described.Changes, Change{
-			Action: string(entry.Action), Cluster: string(entry.Ref.Side), Kind: entry.Ref.Kind, Namespace: entry.Ref.Namespace, Name: entry.Ref.Name,
+			Action: string(entry.Action), Cluster: string(entry.Ref.Side),
+			Kind: entry.Ref.Kind, Namespace: entry.Ref.Namespace, Name: entry.Ref.Name,
 			Fields: r.describeFields(entry.Fields), Implied: entry.Implied,
 		})
 	}

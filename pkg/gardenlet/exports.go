@@ -19,7 +19,8 @@ func (c *reconciliation) exports() *imports.Exports {
 	if c.clusters.Seed == nil {
 		return exports
 	}
-	exports.State, exports.KubernetesVersion, exports.ClusterIdentity = imports.Ready, c.kubernetesVersion(), s.ClusterIdentities()[0]
+	exports.State = imports.Ready
+	exports.KubernetesVersion, exports.ClusterIdentity = c.clusters.SeedVersion(), s.ClusterIdentities()[0]
 	exports.GardenletImage, exports.GardenletVersion = s.Config.Image.Ref, "v"+s.Config.Image.Version.String()
 	if seed == nil {
 		return exports
@@ -28,7 +29,9 @@ func (c *reconciliation) exports() *imports.Exports {
 	// Only the required conditions are sure to be the same from run to run.
 	for _, name := range health.Required(seed, s.Config.Imports.RequiredConditions) {
 		if condition := v1beta1helper.GetCondition(seed.Status.Conditions, name); condition != nil {
-			exports.Conditions = append(exports.Conditions, imports.Condition{Type: name, Status: condition.Status, Reason: condition.Reason})
+			exports.Conditions = append(exports.Conditions, imports.Condition{
+				Type: name, Status: condition.Status, Reason: condition.Reason,
+			})
 		}
 	}
 	stop := v1beta1helper.GetCondition(seed.Status.Conditions, gardencorev1beta1.SeedEmergencyStopShootReconciliations)

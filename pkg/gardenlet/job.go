@@ -59,7 +59,7 @@ type Job struct {
 
 // New checks all input that can be checked without a cluster, and reports every fault at once.
 func New(options Options) (*Job, error) {
-	j := &Job{options: options, log: progress.NewReporter(options.Log), waived: options.SkipChecks}
+	j := &Job{options: options, log: progress.NewReporter(options.Log)}
 	in := options.Imports
 	if in == nil {
 		in = &imports.Imports{}
@@ -138,3 +138,26 @@ func ExitCode(err error) int {
 
 // Remedy says what to do about an error of this package, if that is known.
 func Remedy(err error) string { return failure.Of(err).Remedy }
+
+// imports is empty for a job without.
+func (j *Job) imports() *imports.Imports {
+	if j.options.Imports == nil {
+		return &imports.Imports{}
+	}
+	return j.options.Imports
+}
+
+func (j *Job) needImports() error {
+	if j.config == nil {
+		return failure.Invalid.New("there are no imports").
+			WithRemedy("Give an imports file with --imports or IMPORTS_PATH. `init` prints one.")
+	}
+	return nil
+}
+
+func (j *Job) needImage() error {
+	if err := j.needImports(); err != nil || j.imports().RegisterOnly {
+		return err
+	}
+	return j.noImage
+}

@@ -73,13 +73,10 @@ func (j *Job) Plan(ctx context.Context) (*Plan, error) {
 	}
 	r := &run{Job: j, purpose: snapshot.Reconcile, preview: true}
 	return operate(ctx, r, func(ctx context.Context) (*Plan, error) {
-		if err := r.needImage(); err != nil {
-			return nil, err
-		}
 		if err := r.open(ctx); err != nil {
 			return nil, err
 		}
-		p, err := preview(ctx, r, r.planReconcile)
+		p, err := planStep(ctx, r, r.planReconcile)
 		if p == nil {
 			return nil, err
 		}
@@ -95,27 +92,15 @@ func (j *Job) Plan(ctx context.Context) (*Plan, error) {
 func (j *Job) PlanDelete(ctx context.Context) (*Plan, error) {
 	r := &run{Job: j, purpose: snapshot.Delete, preview: true}
 	return operate(ctx, r, func(ctx context.Context) (*Plan, error) {
-		if err := r.needImports(); err != nil {
-			return nil, err
-		}
 		if err := r.open(ctx); err != nil {
 			return nil, err
 		}
-		p, err := preview(ctx, r, r.planDelete)
+		p, err := planStep(ctx, r, r.planDelete)
 		if p == nil {
 			return nil, err
 		}
 		return r.describeDelete(p), err
 	})
-}
-
-// preview makes a plan, as a step. A plan that a check refuses comes with the error.
-func preview[P intent](ctx context.Context, r *run, makePlan func(context.Context) (P, error)) (p P, err error) {
-	err = r.steps(ctx, look("Planning and checking", true, func(ctx context.Context) (err error) {
-		p, err = makePlan(ctx)
-		return err
-	}))
-	return p, err
 }
 
 // shootOperations counts page by page, since a seed's Shoots are many and large.
@@ -128,7 +113,7 @@ func (r *run) shootOperations(ctx context.Context) *int {
 			return nil
 		}
 		for _, shoot := range page.Items {
-			if operation := shoot.Status.LastOperation; operation != nil && operation.State == gardencorev1beta1.LastOperationStateProcessing {
+			if last := shoot.Status.LastOperation; last != nil && last.State == gardencorev1beta1.LastOperationStateProcessing {
 				count++
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"net/url"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
@@ -77,37 +75,11 @@ func (r *run) planRepair(ctx context.Context, address string) (repair, error) {
 	}
 	credentials := bootstrap.ForRepair(ctx, r.applier, s, "rebootstrap was asked for", address)
 	if credentials == nil {
-		return repair{}, failure.Refused.New("the cluster has no gardenlet that keeps its kubeconfig in a Secret of its own, and nothing was written").
-			WithRemedy("A gardenlet with no gardenClientConnection.kubeconfigSecret gets its kubeconfig from whoever deploys it: give it a new one there.")
+		return repair{}, failure.Refused.New("the cluster has no gardenlet that keeps its kubeconfig in a Secret of its own, " +
+			"and nothing was written").
+			WithRemedy("A gardenlet with no gardenClientConnection.kubeconfigSecret gets its kubeconfig from whoever deploys it: " +
+				"give it a new one there.")
 	}
 	needed := slices.Concat(credentials.Rights(), rights.On(object.Deployment, "patch"), rights.ToAwaitGardenlet(s.SeedName))
 	return repair{s, credentials}, r.check(ctx, s, preflight.Planned{}, true, needed)
-}
-
-// observeRunning takes a snapshot of the imports' seed or, without imports, of the one whose gardenlet the cluster runs.
-func (r *run) observeRunning(ctx context.Context, more ...object.Ref) (_ *snapshot.Snapshot, err error) {
-	if r.applier.SeedName == "" {
-		if r.applier.SeedName, err = snapshot.RunningSeedName(ctx, r.clusters); err != nil {
-			return nil, err
-		}
-	}
-	return r.observe(ctx, snapshot.Request{
-		Purpose: snapshot.Tend, SeedName: r.applier.SeedName, Config: r.desired.Config, Objects: more, PlainGarden: r.options.IntegrationTest,
-	})
-}
-
-// awaitRepaired waits for a Deployment that a repair has changed. The repair may be nil.
-func (r *run) awaitRepaired(ctx context.Context, s *snapshot.Snapshot, live *object.Object, credentials *bootstrap.Plan, level health.Level) error {
-	deployment, err := object.As[appsv1.Deployment](live)
-	if err != nil {
-		return err
-	}
-	rollout := r.rollout(s, deployment)
-	if credentials != nil && credentials.Moving {
-		if err := credentials.ProveAddress(ctx, rollout); err != nil {
-			return err
-		}
-	}
-	_, err = rollout.Await(ctx, level)
-	return err
 }

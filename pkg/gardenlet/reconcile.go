@@ -41,9 +41,6 @@ func (j *Job) Restore(ctx context.Context, stateFile string) (*imports.Exports, 
 }
 
 func (r *run) reconcile(ctx context.Context) (*imports.Exports, error) {
-	if err := r.needImage(); err != nil {
-		return nil, err
-	}
 	if err := r.open(ctx); err != nil {
 		return nil, err
 	}
@@ -107,9 +104,8 @@ func (c *reconciliation) apply(ctx context.Context) (err error) {
 }
 
 func (c *reconciliation) deliver(name string, deliveries addon.Deliveries, wanted bool) step {
-	return step{name: name, needed: wanted && len(deliveries) > 0, writes: len(deliveries.Changes()) > 0, do: func(ctx context.Context) error {
-		return deliveries.Deliver(ctx, c.applier)
-	}}
+	do := func(ctx context.Context) error { return deliveries.Deliver(ctx, c.applier) }
+	return step{name: name, needed: wanted && len(deliveries) > 0, writes: len(deliveries.Changes()) > 0, do: do}
 }
 
 func (c *reconciliation) removeStaleAddons(ctx context.Context) error {
@@ -149,16 +145,4 @@ func (c *reconciliation) prune(ctx context.Context) error {
 	}
 	objects := slices.Concat(p.Stale.Objects, p.Stale.Credentials, p.Transient)
 	return c.write(objects, p.Stale.Namespaces, []*apply.Change{p.Settle})(ctx)
-}
-
-// rollout is one generation of the Deployment, to wait for.
-func (r *run) rollout(s *snapshot.Snapshot, deployment *appsv1.Deployment) health.Rollout {
-	return health.Rollout{
-		Clusters:   r.clusters,
-		SeedName:   s.SeedName,
-		Deployment: deployment,
-		Conditions: r.imports().RequiredConditions,
-		Before:     s.View,
-		Changed:    r.wrote,
-	}
 }

@@ -39,7 +39,8 @@ func (j *Job) Validate(ctx context.Context) error {
 }
 
 func (r *run) renderOffline(ctx context.Context) ([]*unstructured.Unstructured, error) {
-	if r.desired.Config = r.config; r.imports().Shoot != nil {
+	r.desired.Config = r.config
+	if r.imports().Shoot != nil {
 		r.log.Warn("What the Shoot supplies is neither shown nor checked here: plan does both")
 	}
 	if err := r.render(ctx); err != nil {

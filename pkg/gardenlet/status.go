@@ -13,7 +13,6 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/plan"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 
@@ -77,7 +76,9 @@ func (r *run) status(ctx context.Context) (*Status, error) {
 	status.Drift, status.Problems = drift, r.problems(s)
 	for _, ref := range addons {
 		problem := r.log.Redact(addon.Missing(s.Live(ref)))
-		status.Addons = append(status.Addons, AddonStatus{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Ready: problem == "", Problem: problem})
+		status.Addons = append(status.Addons, AddonStatus{
+			Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Ready: problem == "", Problem: problem,
+		})
 		if problem != "" && !s.PlainGarden {
 			status.Problems = append(status.Problems, ref.String()+": "+problem)
 		}
@@ -97,15 +98,11 @@ func (r *run) observeDrift(ctx context.Context, addons []object.Ref) (*snapshot.
 		s, err := r.observeRunning(ctx, addons...)
 		return s, nil, err
 	}
-	s, err := r.observe(ctx, r.desired.Request(snapshot.Reconcile))
+	p, err := r.draftReconcile(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	p, err := plan.ForReconcile(ctx, r.applier, s, r.desired)
-	if err != nil {
-		return nil, nil, err
-	}
-	return s, r.describeReconcile(p), nil
+	return p.Snapshot, r.describeReconcile(p), nil
 }
 
 func (r *run) problems(s *snapshot.Snapshot) []string {
@@ -122,7 +119,9 @@ func (r *run) describeGardenlet(s *snapshot.Snapshot) *Status {
 	status := &Status{SeedName: s.SeedName, CertificateExpiry: bootstrap.Expiry(s), Conditions: []gardencorev1beta1.Condition{}}
 	if d := s.Deployment; d != nil {
 		status.GardenletImage = d.Spec.Template.Spec.Containers[0].Image
-		status.Rollout = &Rollout{Desired: ptr.Deref(d.Spec.Replicas, 1), Updated: d.Status.UpdatedReplicas, Available: d.Status.AvailableReplicas}
+		status.Rollout = &Rollout{
+			Desired: ptr.Deref(d.Spec.Replicas, 1), Updated: d.Status.UpdatedReplicas, Available: d.Status.AvailableReplicas,
+		}
 	}
 	if s.Seed == nil {
 		return status
