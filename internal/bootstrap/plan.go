@@ -177,7 +177,9 @@ func Transient(g *config.Gardenlet) []object.Ref {
 	case seedmanagementv1alpha1.BootstrapToken:
 		return []object.Ref{tokenRef(seedName), object.Seed.Secret(*connection.BootstrapKubeconfig), requestRef(seedName)}
 	case seedmanagementv1alpha1.BootstrapServiceAccount:
-		return []object.Ref{accountRef(seedName), bindingRef(seedName), object.Seed.Secret(*connection.BootstrapKubeconfig), requestRef(seedName)}
+		return []object.Ref{
+			accountRef(seedName), bindingRef(seedName), object.Seed.Secret(*connection.BootstrapKubeconfig), requestRef(seedName),
+		}
 	default:
 		return nil
 	}

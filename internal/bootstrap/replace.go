@@ -124,7 +124,8 @@ func (p *Plan) requestCertificate(ctx context.Context, keyPEM []byte) (certifica
 		}
 		for _, condition := range current.Status.Conditions {
 			if condition.Type == certificatesv1.CertificateDenied || condition.Type == certificatesv1.CertificateFailed {
-				return nil, failure.Unhealthy.New("%s", health.RequestState(current)).WithRemedy("Ask the garden's operators why, and run again.")
+				return nil, failure.Unhealthy.New("%s", health.RequestState(current)).
+					WithRemedy("Ask the garden's operators why, and run again.")
 			}
 		}
 		return []string{health.RequestState(current)}, nil
@@ -137,10 +138,14 @@ func (p *Plan) requestManifest(ref object.Ref, keyPEM []byte) (*object.Object, e
 	if err != nil {
 		return nil, err
 	}
-	subject := &pkix.Name{Organization: []string{v1beta1constants.SeedsGroup}, CommonName: v1beta1constants.SeedUserNamePrefix + p.applier.SeedName}
+	subject := &pkix.Name{
+		Organization: []string{v1beta1constants.SeedsGroup}, CommonName: v1beta1constants.SeedUserNamePrefix + p.applier.SeedName,
+	}
 	spec := certificatesv1.CertificateSigningRequestSpec{
 		SignerName: certificatesv1.KubeAPIServerClientSignerName,
-		Usages:     []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageKeyEncipherment, certificatesv1.UsageClientAuth},
+		Usages: []certificatesv1.KeyUsage{
+			certificatesv1.UsageDigitalSignature, certificatesv1.UsageKeyEncipherment, certificatesv1.UsageClientAuth,
+		},
 	}
 	if validity := p.connection.KubeconfigValidity; validity != nil && validity.Validity != nil {
 		spec.ExpirationSeconds = csrutil.DurationToExpirationSeconds(validity.Validity.Duration)
@@ -177,6 +182,9 @@ func (p *Plan) ProveAddress(ctx context.Context, rollout health.Rollout) error {
 	}
 	if failure.Of(err).Kind != failure.Unhealthy {
 		return err // Interrupted: the Secret still has both, and the next run decides.
+	}
+	if p.stored.previous == nil {
+		return err // It has expired since the plan, so there is nothing to go back to.
 	}
 
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)

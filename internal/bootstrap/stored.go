@@ -100,7 +100,8 @@ func (s stored) causeOfDeath(ctx context.Context, snap *snapshot.Snapshot, addre
 	case address != "" && !sameServer(address, s.config.Host):
 		return fmt.Sprintf("the garden's address changes from %s to %s", s.config.Host, address)
 	}
-	if owner, isSeed := strings.CutPrefix(s.certificate.Subject.CommonName, v1beta1constants.SeedUserNamePrefix); isSeed && owner != snap.SeedName {
+	owner, isSeed := strings.CutPrefix(s.certificate.Subject.CommonName, v1beta1constants.SeedUserNamePrefix)
+	if isSeed && owner != snap.SeedName {
 		return "the gardenlet's certificate is that of seed " + owner
 	}
 	if snap.LeaseFresh() {
@@ -144,7 +145,8 @@ func (s stored) fallback(server string) []byte {
 	if s.previous != nil {
 		last = s.previous // The stored one is itself unproven.
 	}
-	if config, certificate := parse(last); certificate != nil && time.Now().Before(certificate.NotAfter) && !sameServer(config.Host, server) {
+	config, certificate := parse(last)
+	if certificate != nil && time.Now().Before(certificate.NotAfter) && !sameServer(config.Host, server) {
 		return last
 	}
 	return nil

@@ -118,7 +118,9 @@ func accountManifests(seedName string) []*object.Object {
 	return []*object.Object{
 		object.New(account, "v1", &corev1.ServiceAccount{AutomountServiceAccountToken: new(false)}),
 		object.New(bindingRef(seedName), "v1", &rbacv1.ClusterRoleBinding{
-			RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: object.ClusterRoleKind.Kind, Name: bootstraputil.GardenerSeedBootstrapper},
+			RoleRef: rbacv1.RoleRef{
+				APIGroup: rbacv1.GroupName, Kind: object.ClusterRoleKind.Kind, Name: bootstraputil.GardenerSeedBootstrapper,
+			},
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}},
 		}),
 	}
@@ -138,7 +140,8 @@ func (p *Plan) provideBootstrap(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	secret.Desired = object.New(secret.Ref, "v1", &corev1.Secret{Data: map[string][]byte{kubernetes.KubeConfig: kubeconfig}}).Own(p.applier.SeedName)
+	data := map[string][]byte{kubernetes.KubeConfig: kubeconfig}
+	secret.Desired = object.New(secret.Ref, "v1", &corev1.Secret{Data: data}).Own(p.applier.SeedName)
 	p.PodAnnotations[BootstrapAnnotation] = object.Hash(kubeconfig)
 	return p.applier.Write(ctx, secret)
 }
@@ -149,7 +152,9 @@ func (p *Plan) tokenOf(ctx context.Context, source *object.Object) (string, erro
 		return tokenIn(source), nil
 	}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: source.GetNamespace(), Name: source.GetName()}}
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(accountTokenLifetime.Seconds()))}}
+	request := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(accountTokenLifetime.Seconds()))},
+	}
 	err := p.applier.Clusters.Garden.SubResource("token").Create(ctx, account, request)
 	return request.Status.Token, cluster.Failed("requesting a token for", source.Ref(), err)
 }

@@ -108,3 +108,11 @@ func TestContainsAndOverlay(t *testing.T) {
 		}
 	}
 }
+
+func TestOverlayIsACopy(t *testing.T) {
+	live := parseObject(t, `{data: {kept: a, surplus: b}}`)
+	unstructured.RemoveNestedField(Overlay(live, parseObject(t, `{data: {kept: a}}`)).Object, "data", "surplus")
+	if live.Text("data", "surplus") != "b" {
+		t.Errorf("a change to the overlay has changed the live object to %v", live.Object)
+	}
+}

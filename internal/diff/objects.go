@@ -27,7 +27,9 @@ func Same(a, b *object.Object) bool { return reflect.DeepEqual(meaning(a), meani
 // Objects lists what differs between two versions of an object, with credentials hidden.
 func Objects(from, to *object.Object) []Field {
 	before, after := meaning(from), meaning(to)
-	fields := slices.DeleteFunc(Fields(before, after), func(field Field) bool { return strings.Contains(field.Path, object.ChecksumAnnotation) })
+	fields := slices.DeleteFunc(Fields(before, after), func(field Field) bool {
+		return strings.Contains(field.Path, object.ChecksumAnnotation)
+	})
 
 	// A field is shown as it is in the objects without their credentials. One that is the same there was a credential.
 	hideCredentials(before)
@@ -70,9 +72,9 @@ func hideCredentials(value any) any {
 	return value
 }
 
-// Overlay guesses what applying desired to live gives, for when the server cannot be asked.
+// Overlay guesses what applying desired to live gives, for when the server cannot be asked. It shares nothing with either.
 func Overlay(live, desired *object.Object) *object.Object {
-	content := overlay(live.Object, desired.Object).(map[string]any)
+	content := overlay(live.DeepCopy().Object, desired.DeepCopy().Object).(map[string]any)
 	return &object.Object{Unstructured: &unstructured.Unstructured{Object: content}, Side: live.Side}
 }
 

@@ -69,6 +69,7 @@ func (r *Recorder) Record(ctx context.Context, eventType, reason, message string
 		LastTimestamp:  now,
 		Count:          1,
 	}
+	garden := r.Garden // The run sets the fields anew whenever it observes.
 	r.pending.Go(func() {
 		writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 		defer cancel()
@@ -77,7 +78,7 @@ func (r *Recorder) Record(ctx context.Context, eventType, reason, message string
 				time.AfterFunc(grace, cancel)
 			}
 		})()
-		if err := r.Garden.Create(writing, event); client.IgnoreAlreadyExists(err) != nil {
+		if err := garden.Create(writing, event); client.IgnoreAlreadyExists(err) != nil {
 			log.Debugf("An Event was not recorded: %v", err)
 		}
 	})

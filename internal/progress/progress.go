@@ -85,6 +85,7 @@ func (r *Reporter) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format
 
 // Step reports the beginning and the successful end of some work.
 func (r *Reporter) Step(name string, work func() error) error {
+	name = r.Redact(name)
 	log, started := r.log.WithField(StepField, name), time.Now()
 	log.Info(name)
 	if err := work(); err != nil {
