@@ -100,7 +100,8 @@ func (a *app) seedKubeconfig() (*rest.Config, error) {
 	}
 	config, err := rest.InClusterConfig()
 	if err != nil {
-		return nil, failure.Invalid.New("--seed-in-cluster: %w", err).WithRemedy("Run in a pod that has its ServiceAccount's token mounted.")
+		return nil, failure.Invalid.New("--seed-in-cluster: %w", err).
+			WithRemedy("Run in a pod that has its ServiceAccount's token mounted.")
 	}
 	return config, nil
 }

@@ -122,6 +122,7 @@ func TimedOut(what string, waited time.Duration, missing []string) error {
 	if len(missing) == 0 {
 		missing = []string{"the cluster has not answered"}
 	}
-	return failure.Unhealthy.New("%w after %s waiting for %s:\n- %s", ErrTimeout, waited.Round(time.Second), what, strings.Join(missing, "\n- ")).
+	waited = waited.Round(time.Second)
+	return failure.Unhealthy.New("%w after %s waiting for %s:\n- %s", ErrTimeout, waited, what, strings.Join(missing, "\n- ")).
 		WithRemedy("Mend the cause, or allow a longer timeout, and run again: the next run carries on from here.")
 }

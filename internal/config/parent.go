@@ -74,7 +74,8 @@ func mergeDeployments(inherited, own *seedmanagementv1alpha1.GardenletDeployment
 	if own != nil {
 		// An empty list replaces the inherited one too, but omitempty has just dropped it.
 		for name, declared := range document.Fields(reflect.TypeOf(*own)) {
-			if list := reflect.ValueOf(*own).FieldByIndex(declared.Index); list.Kind() == reflect.Slice && !list.IsNil() && list.Len() == 0 {
+			list := reflect.ValueOf(*own).FieldByIndex(declared.Index)
+			if list.Kind() == reflect.Slice && !list.IsNil() && list.Len() == 0 {
 				upper[name] = []any{}
 			}
 		}

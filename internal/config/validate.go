@@ -130,13 +130,16 @@ func (c *completion) validateBackupSecret(backup *gardencorev1beta1.Backup) fiel
 	if source == nil || backup != nil && backup.CredentialsRef != nil && backup.CredentialsRef.Kind == "Secret" {
 		return nil
 	}
-	return field.ErrorList{document.Fault(source, "needs a Secret to fill: name one in %s.%s.backup.credentialsRef", configurationKey, seedSpec)}
+	return field.ErrorList{
+		document.Fault(source, "needs a Secret to fill: name one in %s.%s.backup.credentialsRef", configurationKey, seedSpec),
+	}
 }
 
 func validateDeployment(deployment *seedmanagementv1alpha1.GardenletDeployment) field.ErrorList {
 	path := field.NewPath(deploymentKey)
 	var internal seedmanagement.GardenletDeployment
-	if seedmanagementv1alpha1.Convert_v1alpha1_GardenletDeployment_To_seedmanagement_GardenletDeployment(deployment, &internal, nil) != nil {
+	err := seedmanagementv1alpha1.Convert_v1alpha1_GardenletDeployment_To_seedmanagement_GardenletDeployment(deployment, &internal, nil)
+	if err != nil {
 		return field.ErrorList{document.Fault(path, "cannot be converted")}
 	}
 	faults := seedmanagementvalidation.ValidateGardenletDeployment(&internal, path)

@@ -111,7 +111,9 @@ func (r Rollout) pendingRequests(ctx context.Context) []string {
 }
 
 // CertificateRequests lists the garden's requests for this seed's client certificate.
-func CertificateRequests(ctx context.Context, garden *cluster.Cluster, seedName string) ([]certificatesv1.CertificateSigningRequest, error) {
+func CertificateRequests(
+	ctx context.Context, garden *cluster.Cluster, seedName string,
+) ([]certificatesv1.CertificateSigningRequest, error) {
 	var list certificatesv1.CertificateSigningRequestList
 	if err := garden.List(ctx, &list, client.MatchingFields{"spec.signerName": certificatesv1.KubeAPIServerClientSignerName}); err != nil {
 		return nil, fmt.Errorf("listing CertificateSigningRequests in the garden cluster: %w", err)

@@ -45,7 +45,8 @@ func (v View) CurrentPods() []corev1.Pod {
 	}
 	var pods []corev1.Pod
 	for _, set := range v.ReplicaSets {
-		if !metav1.IsControlledBy(&set, v.Deployment) || set.Annotations[revisionAnnotation] != v.Deployment.Annotations[revisionAnnotation] {
+		if !metav1.IsControlledBy(&set, v.Deployment) ||
+			set.Annotations[revisionAnnotation] != v.Deployment.Annotations[revisionAnnotation] {
 			continue
 		}
 		for _, pod := range v.Pods {

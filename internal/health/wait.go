@@ -57,7 +57,8 @@ func (r Rollout) Await(ctx context.Context, level Level) (View, error) {
 	)
 	err := w.Until(ctx, what, func() ([]string, error) {
 		view = View{deployment.One(), sets.All(), pods.All(), seed.One(), lease.One(), r.Clusters.Garden.Now()}
-		if leaving := r.Before.Seed; leaving != nil && leaving.DeletionTimestamp != nil && (view.Seed == nil || view.Seed.UID != leaving.UID) {
+		leaving := r.Before.Seed
+		if leaving != nil && leaving.DeletionTimestamp != nil && (view.Seed == nil || view.Seed.UID != leaving.UID) {
 			return nil, nil
 		}
 		if err := errors.Join(r.stillOurs(view.Deployment), coroner.examine(view)); err != nil {
@@ -105,7 +106,8 @@ func AwaitStopped(ctx context.Context, clusters cluster.Pair) error {
 	deployment := await.Watch[appsv1.Deployment](w, object.Deployment)
 	pods := await.Watch[corev1.Pod](w, object.Pods, client.MatchingLabels(object.GardenletLabels))
 	return w.Until(ctx, "the gardenlet to stop", func() (missing []string, _ error) {
-		if d := deployment.One(); d != nil && d.DeletionTimestamp == nil && (d.Status.ObservedGeneration < d.Generation || d.Status.Replicas > 0) {
+		d := deployment.One()
+		if d != nil && d.DeletionTimestamp == nil && (d.Status.ObservedGeneration < d.Generation || d.Status.Replicas > 0) {
 			missing = append(missing, "the Deployment is scaling down")
 		}
 		for _, pod := range pods.All() {

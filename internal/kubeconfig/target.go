@@ -78,7 +78,8 @@ func contentOf(target *lsv1alpha1.Target, resolved *Resolved) (string, error) {
 	case resolved.is(target):
 		return resolved.Content, nil
 	case spec.SecretRef != nil:
-		return "", failure.Invalid.New("the Target's spec.secretRef is not resolved: Landscaper resolves only the deploy item's own Target").
+		return "", failure.Invalid.New("the Target's spec.secretRef is not resolved: " +
+			"Landscaper resolves only the deploy item's own Target").
 			WithRemedy("Put the kubeconfig into spec.config, or import its Secret as data.")
 	}
 	return "", failure.Invalid.New("the Target has no kubeconfig").WithRemedy("Set spec.config.kubeconfig.")

@@ -50,6 +50,7 @@ func permissions(in *Input, r *Result) {
 	case in.Preview:
 		r.warn("these credentials could not carry this plan out: for one, they may not %s", in.Lacking[0])
 	default:
-		r.refuse("Grant them, as docs/permissions.md shows:\n    "+strings.Join(in.Lacking, "\n    "), "these credentials lack rights that the plan needs")
+		r.refuse("Grant them, as docs/permissions.md shows:\n    "+strings.Join(in.Lacking, "\n    "),
+			"these credentials lack rights that the plan needs")
 	}
 }

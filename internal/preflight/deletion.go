@@ -13,7 +13,8 @@ func inUse(in *Input, r *Result) {
 		}
 	}
 	if len(users) > 0 {
-		r.refuse("Move or delete the Shoots, and wait until their BackupEntries are gone.", "Seed %s is used by %s", in.SeedName, object.Summary(users))
+		r.refuse("Move or delete the Shoots, and wait until their BackupEntries are gone.",
+			"Seed %s is used by %s", in.SeedName, object.Summary(users))
 	}
 }
 

@@ -21,7 +21,8 @@ func identity(in *Input, r *Result) {
 			in.SeedName, *in.Seed.Status.ClusterIdentity, identities[0])
 	}
 	if recorded := in.Inventory.Garden; recorded != "" && !in.PlainGarden && recorded != in.GardenIdentity() {
-		r.refuse(checkBoth, "this cluster is a seed of the garden %q, and the garden kubeconfig leads to the garden %q", recorded, in.GardenIdentity())
+		r.refuse(checkBoth, "this cluster is a seed of the garden %q, and the garden kubeconfig leads to the garden %q",
+			recorded, in.GardenIdentity())
 	}
 
 	var names []string
@@ -36,7 +37,8 @@ func identity(in *Input, r *Result) {
 		r.refuse(checkBoth, "this cluster has the gardenlet of seed %s, and the imports describe seed %s", names[i], in.SeedName)
 	}
 	if in.Deployment != nil && len(names) == 0 {
-		r.refuse("Make sure that it is this seed's.", "cannot see its facts: %s mounts no configuration that names a seed", object.Deployment)
+		r.refuse("Make sure that it is this seed's.",
+			"cannot see its facts: %s mounts no configuration that names a seed", object.Deployment)
 	}
 }
 
@@ -62,6 +64,7 @@ func paused(in *Input, r *Result) {
 		return
 	}
 	if note, ok := in.Deployment.Annotations[object.PausedAnnotation]; ok {
-		r.refuse("When that is over, remove the annotation.", "%s has the annotation %s=%q", object.Deployment, object.PausedAnnotation, note)
+		r.refuse("When that is over, remove the annotation.",
+			"%s has the annotation %s=%q", object.Deployment, object.PausedAnnotation, note)
 	}
 }

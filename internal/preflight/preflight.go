@@ -128,7 +128,8 @@ func Run(in *Input, waived []string) Report {
 	purpose := map[snapshot.Purpose]scope{snapshot.Reconcile: onReconcile, snapshot.Delete: onDelete, snapshot.Tend: onTend}[in.Purpose]
 	var report Report
 	for _, c := range checks {
-		if c.scope&purpose == 0 || c.scope&needsSeedCluster != 0 && in.KubernetesVersion == "" || c.scope&needsShoot != 0 && in.Shoot == nil {
+		if c.scope&purpose == 0 || c.scope&needsSeedCluster != 0 && in.KubernetesVersion == "" ||
+			c.scope&needsShoot != 0 && in.Shoot == nil {
 			continue
 		}
 		result := Result{Name: c.name, Outcome: Skipped}
@@ -170,14 +171,16 @@ func (report Report) Notices() []string {
 			notices = append(notices, fmt.Sprintf("Check %s: %s", result.Name, warning))
 		}
 		if result.Outcome == Waived {
-			notices = append(notices, fmt.Sprintf("Check %s is waived, and would refuse: %s", result.Name, strings.Join(result.Refusals, " ")))
+			notices = append(notices,
+				fmt.Sprintf("Check %s is waived, and would refuse: %s", result.Name, strings.Join(result.Refusals, " ")))
 		}
 		if result.Outcome == Skipped {
 			skipped = append(skipped, result.Name)
 		}
 	}
 	if len(skipped) > 0 {
-		notices = append(notices, "Integration test: skipped the checks "+strings.Join(skipped, ", ")+", and whatever else reads Gardener's API")
+		notices = append(notices,
+			"Integration test: skipped the checks "+strings.Join(skipped, ", ")+", and whatever else reads Gardener's API")
 	}
 	return notices
 }
@@ -230,7 +233,8 @@ func ValidateWaivers(inFile, byFlag []string) error {
 		if !slices.Contains(names, name) {
 			errs = append(errs, failure.Invalid.New("%s: there is no check %q; the checks are %s", source, name, strings.Join(names, ", ")))
 		} else if i < len(inFile) && isFlagOnly(name) {
-			errs = append(errs, failure.Invalid.New("%s: %s can be waived only by --skip-check, so that the waiver does not linger", source, name))
+			errs = append(errs,
+				failure.Invalid.New("%s: %s can be waived only by --skip-check, so that the waiver does not linger", source, name))
 		}
 	}
 	return errors.Join(errs...)

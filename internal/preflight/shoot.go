@@ -26,7 +26,8 @@ func shoot(in *Input, r *Result) {
 	}
 	seed := in.Config.Configuration.SeedConfig.Spec
 	if v1beta1helper.ShootWantsVerticalPodAutoscaler(in.Shoot) && v1beta1helper.SeedSettingVerticalPodAutoscalerEnabled(seed.Settings) {
-		r.refuse("Turn one of them off.", "%s has spec.kubernetes.verticalPodAutoscaler enabled, and the Seed has settings.verticalPodAutoscaler too", ref)
+		r.refuse("Turn one of them off.",
+			"%s has spec.kubernetes.verticalPodAutoscaler enabled, and the Seed has settings.verticalPodAutoscaler too", ref)
 	}
 	if v1beta1helper.NginxIngressEnabled(in.Shoot.Spec.Addons) && seed.Ingress != nil {
 		r.refuse("Turn the Shoot's add-on off.", "%s has the nginxIngress add-on, and the Seed has an ingress controller of its own", ref)

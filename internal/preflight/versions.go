@@ -42,7 +42,8 @@ func versionSkew(in *Input, r *Result) {
 	case release(gardenlet).GreaterThan(release(garden)):
 		r.refuse("Upgrade the garden first.", "the gardenlet v%s is newer than the garden v%s", gardenlet, garden)
 	case plusMinors(gardenlet, 2).LessThan(minor(garden)):
-		r.refuse("Choose a newer gardenlet.", "the gardenlet v%s is more than two minor versions older than the garden v%s", gardenlet, garden)
+		r.refuse("Choose a newer gardenlet.",
+			"the gardenlet v%s is more than two minor versions older than the garden v%s", gardenlet, garden)
 	}
 }
 
@@ -51,12 +52,14 @@ func kubernetesSkew(in *Input, r *Result) {
 	oldest, newest := semver.MustParse(supported[0]), semver.MustParse(supported[len(supported)-1])
 	switch cluster, err := semver.NewVersion(in.KubernetesVersion); {
 	case err != nil:
-		r.refuse("Make sure that it is recent enough.", "cannot see its facts: the seed cluster's version %q is not a version", in.KubernetesVersion)
+		r.refuse("Make sure that it is recent enough.",
+			"cannot see its facts: the seed cluster's version %q is not a version", in.KubernetesVersion)
 	case minor(cluster).LessThan(oldest):
 		r.refuse("Upgrade the seed cluster first.", "the seed cluster runs Kubernetes %s, and Gardener v%s needs %s or later",
 			in.KubernetesVersion, config.GardenerVersion, oldest.Original())
 	case minor(cluster).GreaterThan(newest):
-		r.warn("the seed cluster runs Kubernetes %s, and Gardener v%s knows none after %s", in.KubernetesVersion, config.GardenerVersion, newest.Original())
+		r.warn("the seed cluster runs Kubernetes %s, and Gardener v%s knows none after %s",
+			in.KubernetesVersion, config.GardenerVersion, newest.Original())
 	}
 }
 
