@@ -84,7 +84,7 @@ Exit codes: 0 done, 1 unexpected error, 2 invalid input, 3 refused by a check,
 --exit-code found changes. After 2 and 3, nothing was written.`,
 		Example: `  landscaper-gardenlet init > imports.yaml
   landscaper-gardenlet plan -f imports.yaml \
-    --garden-kubeconfig garden.yaml --seed-kubeconfig seed.yaml
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig
   OPERATION=RECONCILE IMPORTS_PATH=imports.yaml landscaper-gardenlet`,
 		Version:           buildVersion(),
 		SilenceErrors:     true,

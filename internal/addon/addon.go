@@ -79,7 +79,7 @@ func Render(ctx context.Context, clusters cluster.Pair, in *imports.Imports, see
 	addons := Declared(in)
 	errs := make([]error, len(addons))
 	var renders errgroup.Group
-	renders.SetLimit(8) // Enough to hide a registry's latency, and few enough to keep the compressors' memory flat.
+	renders.SetLimit(8) // Enough to hide a registry's latency.
 	for i, addon := range addons {
 		renders.Go(func() error {
 			if addon.render != nil {

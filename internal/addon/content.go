@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"sync"
 
 	"github.com/andybalholm/brotli"
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
@@ -19,9 +20,14 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
 )
 
+// compressing keeps memory flat, since each compressor takes megabytes.
+var compressing sync.Mutex
+
 // pack puts a ManagedResource's objects into Secrets, and makes it refer to them.
 func (a *Addon) pack(objects []*unstructured.Unstructured) error {
+	compressing.Lock()
 	parts, err := compress(objects)
+	compressing.Unlock()
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gardener/gardener/pkg/apis/core"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,8 +32,11 @@ func NeedsGardenlet(seed *gardencorev1beta1.Seed) bool {
 // Remove deletes the Seed and waits until it is gone. If it does not go, the error names what holds it.
 func Remove(ctx context.Context, clusters cluster.Pair, seed *object.Object) error {
 	if !seed.Terminating() {
-		err := retry.RetryOnConflict(cluster.Conflicts, func() error { return clusters.Garden.Delete(ctx, seed.DeepCopy()) })
-		if client.IgnoreNotFound(err) != nil {
+		err := retry.RetryOnConflict(cluster.Conflicts, func() error {
+			return clusters.Garden.Delete(ctx, seed.DeepCopy(), client.Preconditions{UID: new(seed.GetUID())})
+		})
+		// A conflict that lasts means that this Seed is gone, and another has its name.
+		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 			return cluster.Failed("deleting", seed.Ref(), err)
 		}
 	}

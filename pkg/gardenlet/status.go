@@ -118,7 +118,14 @@ func (r *run) problems(s *snapshot.Snapshot) []string {
 func (r *run) describeGardenlet(s *snapshot.Snapshot) *Status {
 	status := &Status{SeedName: s.SeedName, CertificateExpiry: bootstrap.Expiry(s), Conditions: []gardencorev1beta1.Condition{}}
 	if d := s.Deployment; d != nil {
-		status.GardenletImage = d.Spec.Template.Spec.Containers[0].Image
+		for _, container := range d.Spec.Template.Spec.Containers {
+			if container.Name == object.Deployment.Name {
+				status.GardenletImage = container.Image
+			}
+		}
+		if note, paused := d.Annotations[object.PausedAnnotation]; paused {
+			r.log.Warnf("The gardenlet is paused (%q), so reconcile and delete are refused", note)
+		}
 		status.Rollout = &Rollout{
 			Desired: ptr.Deref(d.Spec.Replicas, 1), Updated: d.Status.UpdatedReplicas, Available: d.Status.AvailableReplicas,
 		}

@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
 )
@@ -76,7 +77,10 @@ func (b *bench) install(ctx context.Context) error {
 			}
 			return b.onNewSeed(ctx, roundTrip, func(ctx context.Context, s *subject) (sample, error) {
 				run, err := b.reconcile(ctx, s)
-				healthy := s.StandIn.Stats().HealthyAt
+				if err != nil {
+					return run, err
+				}
+				healthy, err := healthyAt(ctx, s)
 				run.excluded = healthy.Sub(deploymentWritten(run))
 				lags = append(lags, float64(run.ended.Sub(healthy))/float64(distant))
 				return run, err
@@ -91,6 +95,17 @@ func (b *bench) install(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// healthyAt waits, since the job may see the healthy Seed before the stand-in has noted the time.
+func healthyAt(ctx context.Context, s *subject) (at time.Time, err error) {
+	err = sandbox.Eventually(ctx, func() error {
+		if at = s.StandIn.Stats().HealthyAt; at.IsZero() {
+			return errors.New("the stand-in has not seen its Seed healthy")
+		}
+		return nil
+	})
+	return at, err
 }
 
 func (b *bench) onNewSeed(ctx context.Context, roundTrip time.Duration, take func(context.Context, *subject) (sample, error)) (sample, error) {

@@ -141,6 +141,7 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		s.reconcile().wantRefusedBy("paused").wantStderr(paused + `="incident 7"`)
 		s.delete().wantRefusedBy("paused")
 		s.run("rebootstrap").wantRefusedBy("paused")
+		s.run("status").wantExit(0).wantStderr(`The gardenlet is paused ("incident 7")`)
 		s.imports.Set("skipChecks", []string{"paused"})
 		s.reconcile().wantWaived("paused")
 		edit(t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { delete(d.Annotations, paused) })

@@ -11,6 +11,7 @@ import (
 	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
@@ -81,6 +82,9 @@ func TestImportsOf2022FromInstallToNothing(t *testing.T) {
 func TestDeleteAfterHalfAnInstall(t *testing.T) {
 	t.Parallel()
 	s := newSeed(t).withBackup()
+	foreign := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "gardener-system-critical"}, Value: 1000}
+	must(t, s.Cluster.Create(t.Context(), foreign))
+	s.markBaseline()
 	s.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
 		if r.Kind == proxy.Write && r.Resource == "deployments" {
 			return proxy.Forbidden
@@ -95,6 +99,9 @@ func TestDeleteAfterHalfAnInstall(t *testing.T) {
 
 	s.delete().wantExit(0)
 	s.wantNothingLeft()
+	if get[schedulingv1.PriorityClass](t, s.Cluster, foreign.Name).ResourceVersion != foreign.ResourceVersion {
+		t.Error("someone else's PriorityClass has changed")
+	}
 }
 
 func TestDeleteOutlastsTheGardenletAndSparesWhatOthersNeed(t *testing.T) {

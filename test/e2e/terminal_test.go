@@ -72,8 +72,8 @@ func TestTerminalGuide(t *testing.T) {
 	t.Parallel()
 	s, folder := newSeed(t), t.TempDir()
 	write := func(name, content string) { must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600)) }
-	write("garden.yaml", s.GardenAccess.Kubeconfig())
-	write("seed.yaml", s.ClusterAccess.Kubeconfig())
+	write("garden.kubeconfig", s.GardenAccess.Kubeconfig())
+	write("seed.kubeconfig", s.ClusterAccess.Kubeconfig())
 	must(t, os.Symlink(binary, filepath.Join(folder, "landscaper-gardenlet")))
 
 	edits := []func(sandbox.Document){

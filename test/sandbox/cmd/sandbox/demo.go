@@ -13,7 +13,7 @@ import (
 )
 
 // demo runs the job as an operator would, and fails unless each step does what it announces.
-func (s *session) demo(ctx context.Context) error {
+func (s *playground) demo(ctx context.Context) error {
 	fmt.Printf("\nimports.yaml holds the two clusters' kubeconfigs, the backup's credentials, and this:\n\n%s",
 		indent(s.imports.Clone().Delete("gardenCluster").Delete("seedCluster").Delete("seedBackupCredentials").YAML()))
 
@@ -49,7 +49,7 @@ func (s *session) demo(ctx context.Context) error {
 const mustWrite, mustNotWrite = true, false
 
 // job shows a command and its output, and then what the proxies in front of both clusters have seen.
-func (s *session) job(ctx context.Context, writes bool, args ...string) error {
+func (s *playground) job(ctx context.Context, writes bool, args ...string) error {
 	binary, err := filepath.Abs(s.binary)
 	if err != nil {
 		return err

@@ -30,8 +30,8 @@ func main() {
 	}
 }
 
-// session is one seed of a landscape, and the files with which the job can install it.
-type session struct {
+// playground is one seed of a landscape, and the files with which the job can install it.
+type playground struct {
 	seed    *sandbox.Seed
 	imports sandbox.Document
 	binary  string
@@ -57,7 +57,7 @@ func run(binary string, demo bool) error {
 The kubelet and the gardenlet in its pods are a stand-in.
 `, time.Since(started).Seconds())
 
-	s := &session{seed: seed, imports: seed.AddBackup(seed.Imports()), binary: binary, dir: landscape.Processes.Dir}
+	s := &playground{seed: seed, imports: seed.AddBackup(seed.Imports()), binary: binary, dir: landscape.Processes.Dir}
 	if err := errors.Join(
 		s.write("imports.yaml", s.imports.YAML()),
 		s.write("descriptor.yaml", sandbox.Descriptor(sandbox.GardenerVersion).YAML()),
@@ -89,6 +89,6 @@ Ctrl-C stops the landscape and removes these files.
 	return nil
 }
 
-func (s *session) write(name, content string) error {
+func (s *playground) write(name, content string) error {
 	return os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600)
 }
