@@ -124,39 +124,55 @@ func (b *bench) crowd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.imports.Set("componentConfiguration.resources.capacity.shoots", crowdShoots)
 	printHeader(fmt.Sprintf("Unchanged run in a crowd, %s round trip", distant))
 	if err := b.settled(ctx, s, "Alone"); err != nil {
 		return err
 	}
 
-	var seed gardencorev1beta1.Seed
-	if err := s.Garden.Get(ctx, client.ObjectKey{Name: s.Name}, &seed); err != nil {
+	if err := fillCluster(ctx, s); err != nil {
 		return err
 	}
-	payload := map[string]string{"payload": strings.Repeat("x", 1024)}
-	err = errors.Join(
-		many(crowdObjects, func(i int) error {
-			name := metav1.ObjectMeta{Namespace: "garden", Name: fmt.Sprint("other-", i)}
-			return s.Cluster.Create(ctx, []client.Object{&corev1.Secret{ObjectMeta: name, StringData: payload}, &corev1.ConfigMap{ObjectMeta: name, Data: payload}}[i%2])
-		}),
-		many(crowdShoots, func(int) error {
-			_, err := s.ScheduleShoot(ctx)
-			return err
-		}),
-		many(crowdSeeds, func(i int) error {
-			return s.Garden.Create(ctx, &gardencorev1beta1.Seed{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("other-", i)}, Spec: *seed.Spec.DeepCopy()})
-		}),
-	)
-	if err != nil {
+	if err := fillGarden(ctx, s); err != nil {
 		return err
 	}
 	return b.settled(ctx, s, fmt.Sprintf("%d Shoots, %d Seeds, %d Secrets and ConfigMaps", crowdShoots, crowdSeeds, crowdObjects))
 }
 
-func many(count int, create func(int) error) error {
-	var all errgroup.Group
+func fillCluster(ctx context.Context, s *subject) error {
+	payload := map[string]string{"payload": strings.Repeat("x", 1024)}
+	return many(ctx, crowdObjects/2, func(i int) error {
+		name := metav1.ObjectMeta{Namespace: "garden", Name: fmt.Sprint("other-", i)}
+		return errors.Join(
+			s.Cluster.Create(ctx, &corev1.Secret{ObjectMeta: name, StringData: payload}),
+			s.Cluster.Create(ctx, &corev1.ConfigMap{ObjectMeta: name, Data: payload}),
+		)
+	})
+}
+
+// fillGarden puts all Shoots on the measured seed, which is the worst case for it. The other Seeds come last, since the
+// sandbox's controller manager looks at each twice a second.
+func fillGarden(ctx context.Context, s *subject) error {
+	if err := many(ctx, crowdShoots, func(int) error {
+		_, err := s.ScheduleShoot(ctx)
+		return err
+	}); err != nil {
+		return err
+	}
+	var seed gardencorev1beta1.Seed
+	if err := s.Garden.Get(ctx, client.ObjectKey{Name: s.Name}, &seed); err != nil {
+		return err
+	}
+	return many(ctx, crowdSeeds-1, func(i int) error {
+		name := metav1.ObjectMeta{Name: fmt.Sprint("other-", i)}
+		return s.Garden.Create(ctx, &gardencorev1beta1.Seed{ObjectMeta: name, Spec: *seed.Spec.DeepCopy()})
+	})
+}
+
+func many(ctx context.Context, count int, create func(int) error) error {
+	all, failed := errgroup.WithContext(ctx)
 	all.SetLimit(8)
-	for i := range count {
+	for i := 0; i < count && failed.Err() == nil; i++ {
 		all.Go(func() error { return create(i) })
 	}
 	return all.Wait()
