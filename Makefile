@@ -10,7 +10,9 @@ LANDSCAPE := etcd kube-apiserver kube-controller-manager gardener-apiserver gard
 TEST_TOOLS := $(LANDSCAPE) gardener-resource-manager helm registry
 # Tests mostly wait, so more run at once than there are cores. Each holds a seed cluster of about 500 MB.
 PARALLEL ?= 6
-TEST = go test -count=1 -parallel=$(PARALLEL) $(TESTFLAGS)
+# check-vet does the vetting. Go may reuse a unit test's result, but cannot know when the binary under test/e2e has changed.
+TEST = go test -vet=off -parallel=$(PARALLEL) $(TESTFLAGS)
+UNITS = $$(go list ./... | grep -v /test/e2e)
 
 .DEFAULT_GOAL := help
 .PHONY: help build demo sandbox tools test test-long test-race check check-format check-compile check-vet check-lint generate
@@ -33,13 +35,14 @@ tools: ## Build the servers that the tests run, into a cache outside the work tr
 	@hack/install-tools.sh $(TEST_TOOLS) >/dev/null
 
 test: tools ## Run the tests; TESTFLAGS='-run Delete -v' chooses some
-	$(TEST) -timeout=20m ./...
+	$(TEST) $(UNITS)
+	$(TEST) -count=1 -timeout=20m ./test/e2e
 
 test-long: tools ## Run the tests with every case of those that `make test` samples
-	TEST_LONG=1 $(TEST) -tags=long -timeout=2h ./...
+	TEST_LONG=1 $(TEST) -count=1 -tags=long -timeout=2h ./...
 
 test-race: tools ## Run the tests and the job under the race detector; needs a C compiler
-	CGO_ENABLED=1 $(TEST) -race -timeout=1h ./...
+	CGO_ENABLED=1 $(TEST) -count=1 -race -timeout=1h ./...
 
 # A file in hack/*.mk adds a step with `check: its-target`.
 check: check-format check-compile check-vet check-lint ## Check formatting, compile, vet and lint

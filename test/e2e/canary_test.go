@@ -158,7 +158,7 @@ func TestNoOutputHasCredentials(t *testing.T) {
 			gardencorev1beta1.SeedSystemComponentsHealthy: "I know " + gossip,
 		}})
 		eventually(t, "the Seed is unhealthy", func() bool { return standin.CheckSeed(s.seedObject(), s.StandIn.Stats().Leader) != nil })
-		inEachStyle(5, "status").wantStdout("I know ")
+		inEachStyle(5, "status").wantStderr("I know ")
 		s.StandIn.Play(standin.Behaviour{})
 	})
 
