@@ -84,6 +84,9 @@ func TestJudge(t *testing.T) {
 		"a stale Lease": {
 			func(v *View) { v.Now = now.Add(leaseGrace) }, Connected, "the Seed's Lease was last renewed at 2026-01-01T12:00:00Z", false,
 		},
+		"the report is an old pod's, beside a ready new one": {
+			func(v *View) { v.Seed.Status.Gardener.Name = "old" }, Connected, "the Seed's status is still from pod old, which is not of this rollout", true,
+		},
 		"an old pod is left": {
 			func(v *View) { v.Deployment.Status.Replicas = 2 }, Reconciled, "rollout: 1 of 1 pods updated, 1 available, 1 old", true,
 		},
