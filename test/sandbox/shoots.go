@@ -24,6 +24,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -99,6 +100,7 @@ func (s *Seed) CreateShoot(ctx context.Context, options ShootOptions) (*gardenco
 	if err := s.ReportShoot(ctx, shoot, state); err != nil {
 		return nil, err
 	}
+	s.followShoot(client.ObjectKeyFromObject(shoot))
 	// gardener-apiserver takes the two CAs from its caches.
 	return shoot, Eventually(ctx, func() error {
 		return s.Garden.SubResource("adminkubeconfig").Create(ctx, shoot, &authenticationv1alpha1.AdminKubeconfigRequest{})
@@ -131,6 +133,21 @@ func (s *Seed) addWorkers(ctx context.Context, shoot *gardencorev1beta1.Shoot, o
 		CredentialsRef: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: secret.Namespace, Name: secret.Name},
 		Provider:       securityv1alpha1.CredentialsBindingProvider{Type: "local"},
 	})
+}
+
+// followShoot has the Shoot's status keep up with its generation until the lease ends, as its own gardenlet would. The garden's
+// controllers may raise that at any time, for instance in the maintenance window, which is chosen at random.
+func (s *Seed) followShoot(key client.ObjectKey) {
+	ctx, stop := context.WithCancel(context.Background())
+	s.atRelease(stop)
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		shoot := &gardencorev1beta1.Shoot{}
+		if s.Garden.Get(ctx, key, shoot) == nil && shoot.Status.ObservedGeneration < shoot.Generation {
+			patch := client.MergeFrom(shoot.DeepCopy())
+			shoot.Status.ObservedGeneration = shoot.Generation
+			_ = s.Garden.Status().Patch(ctx, shoot, patch) // The next round tries again.
+		}
+	}, time.Second)
 }
 
 // ReportShoot writes the status that the Shoot's own gardenlet would, for the current generation.
