@@ -114,9 +114,8 @@ func judgeResource(live *object.Object) verdict {
 	if len(resource.Status.Conditions) == 0 {
 		return verdict{missing: fmt.Sprintf("no gardener-resource-manager has picked it up for class %q", live.Text("spec", "class"))}
 	}
-	// A failed apply leaves the observed generation behind, and its message names the object.
-	if applied := v1beta1helper.GetCondition(resource.Status.Conditions, resourcesv1alpha1.ResourcesApplied); applied != nil &&
-		applied.Status == gardencorev1beta1.ConditionFalse {
+	// An apply that cannot finish leaves the observed generation behind, and its message names the object.
+	if applied := v1beta1helper.GetCondition(resource.Status.Conditions, resourcesv1alpha1.ResourcesApplied); obstructed(applied) {
 		return verdict{missing: "its objects are not applied: " + applied.Message}
 	}
 	err = health.CheckManagedResource(resource)
@@ -127,6 +126,12 @@ func judgeResource(live *object.Object) verdict {
 		return verdict{missing: err.Error()}
 	}
 	return verdict{}
+}
+
+// obstructed also holds during a retry, which turns the condition to Progressing but keeps the last attempt's reason and message.
+func obstructed(applied *gardencorev1beta1.Condition) bool {
+	return applied != nil && (applied.Status == gardencorev1beta1.ConditionFalse ||
+		applied.Status == gardencorev1beta1.ConditionProgressing && applied.Reason != resourcesv1alpha1.ConditionApplyProgressing)
 }
 
 func releaseResource(ctx context.Context, r removal) error {

@@ -137,9 +137,9 @@ func TestExtensions(t *testing.T) {
 		j.wait().wantExit(0)
 	})
 	s.scene("one that no controller serves is named as such", func(*testing.T) {
-		s.use(early, a, b, sandbox.Document{"type": "unserved", "timeout": "2s"})
-		s.reconcile().wantExit(5).
-			wantStderr("Extension/gardenlet-addons/unserved", `no controller has picked it up: is one installed for type "unserved"`)
+		unserved := sandbox.Document{"type": "unserved"}
+		s.use(early, a, b, unserved)
+		s.wantAddonTimeout(unserved, "Extension/gardenlet-addons/unserved", `no controller has picked it up: is one installed for type "unserved"`)
 		s.run("status").wantExit(5).wantStdout("gardenlet-addons/unserved: no controller", "gardenlet-addons/a: ready")
 	})
 	s.scene("another type needs another name", func(*testing.T) {

@@ -174,22 +174,26 @@ func TestManagedResources(t *testing.T) {
 			s.install().wantNoWrites()
 		})
 	})
-	s.scene("an object that is unhealthy or refused is named", func(*testing.T) {
-		// The resource manager may need more than one such timeout to see the fault.
-		for manifest, name := range map[string]string{
-			`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: nowhere, name: lost}}`: "nowhere/lost",
-			`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: stuck}, spec: {selector: {matchLabels: {a: b}},
-			  template: {metadata: {labels: {a: b}}, spec: {serviceAccountName: absent, containers: [{name: a, image: a}]}}}}`: "default/stuck",
-		} {
-			addon := sandbox.Document{"name": "app", "timeout": "1s"}.SetYAML("manifests", "["+strings.ReplaceAll(manifest, "\t", " ")+"]")
-			s.useResources(addon)
-			eventually(s.t, "the failure names "+name, func() bool {
-				r := s.reconcile().wantExit(5).wantStderr("ManagedResource/gardenlet-addons/app", "longer timeout than 1s")
-				_, cause, _ := strings.Cut(r.stderr, "timed out")
-				return strings.Contains(cause, name)
-			})
-			s.run("status").wantExit(5).wantStdout(name)
+	s.scene("an object that is unhealthy is named", func(*testing.T) {
+		addon := sandbox.Document{"name": "app"}.SetYAML("manifests", `
+- apiVersion: apps/v1
+  kind: Deployment
+  metadata: {namespace: default, name: stuck}
+  spec:
+    selector: {matchLabels: {a: b}}
+    template: {metadata: {labels: {a: b}}, spec: {serviceAccountName: absent, containers: [{name: a, image: a}]}}`)
+		s.useResources(addon)
+		s.wantAddonTimeout(addon, "ManagedResource/gardenlet-addons/app", "default/stuck")
+		s.run("status").wantExit(5).wantStdout("default/stuck")
+	})
+	s.scene("an object that is refused is named, also while the resource manager tries again", func(t *testing.T) {
+		addon := sandbox.Document{"name": "app"}.SetYAML("manifests", `[{apiVersion: v1, kind: ConfigMap, metadata: {namespace: nowhere, name: lost}}]`)
+		s.useResources(addon)
+		r := s.wantAddonTimeout(addon, "ManagedResource/gardenlet-addons/app", "nowhere/lost")
+		if _, later, _ := strings.Cut(r.stderr, "nowhere/lost"); strings.Contains(later, "INFO  Waiting for") {
+			t.Error("the log takes a retry for a change of state")
 		}
+		s.run("status").wantExit(5).wantStdout("nowhere/lost")
 	})
 	s.scene("a chart is rendered for the seed cluster, and large content is compressed and split", func(t *testing.T) {
 		repetitive, noise := strings.Repeat("text ", 120_000), []string{incompressible(1, 550_000), incompressible(2, 550_000)}
