@@ -69,7 +69,7 @@ func TestAShootAsTheSeed(t *testing.T) {
 	s.scene("it waits for the Shoot, and completes the Seed from it", func(t *testing.T) {
 		before := len(s.Traffic.Requests())
 		j := s.operation("RECONCILE").start()
-		j.awaitLog("lastOperation is Reconcile Processing")
+		j.awaitLog("lastOperation is Reconcile Processing, after the error: " + sandbox.ShootError)
 		if early := s.Traffic.Requests()[before:].Where(func(r proxy.Request) bool { return r.Kind != proxy.Read }); len(early) > 0 {
 			t.Errorf("it did not wait:\n%s", early)
 		}

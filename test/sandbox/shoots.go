@@ -20,6 +20,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	securityv1alpha1 "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
+	"github.com/gardener/gardener/pkg/apis/utils/timewindow"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +32,9 @@ import (
 
 // leaseLabel ties an object in the garden to a lease, whatever its name.
 const leaseLabel = "sandbox.example.com/lease"
+
+// ShootError is among a Shoot's last errors from a report of failure until one of success.
+const ShootError = "the quota is exceeded"
 
 // ShootOptions are the ways in which a Shoot departs from one that is fit to be a seed.
 type ShootOptions struct {
@@ -136,7 +140,7 @@ func (s *Seed) addWorkers(ctx context.Context, shoot *gardencorev1beta1.Shoot, o
 }
 
 // followShoot has the Shoot's status keep up with its generation until the lease ends, as its own gardenlet would. The garden's
-// controllers may raise that at any time, for instance in the maintenance window, which is chosen at random.
+// controllers may raise that at any time.
 func (s *Seed) followShoot(key client.ObjectKey) {
 	ctx, stop := context.WithCancel(context.Background())
 	s.atRelease(stop)
@@ -160,6 +164,11 @@ func (s *Seed) ReportShoot(ctx context.Context, shoot *gardencorev1beta1.Shoot, 
 	shoot.Status.Gardener = gardencorev1beta1.Gardener{ID: "sandbox", Name: "sandbox", Version: GardenerVersion}
 	shoot.Status.LastOperation = &gardencorev1beta1.LastOperation{
 		Type: gardencorev1beta1.LastOperationTypeReconcile, State: state, Description: string(state), LastUpdateTime: metav1.Now(),
+	}
+	if state == gardencorev1beta1.LastOperationStateSucceeded {
+		shoot.Status.LastErrors = nil
+	} else if state != gardencorev1beta1.LastOperationStateProcessing {
+		shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: ShootError}}
 	}
 	if hibernation := shoot.Spec.Hibernation; hibernation != nil && hibernation.Enabled != nil {
 		shoot.Status.IsHibernated = *hibernation.Enabled
@@ -240,6 +249,8 @@ func (s *Seed) CreateBackupEntry(ctx context.Context) (*gardencorev1beta1.Backup
 }
 
 func (s *Seed) shoot(name string) *gardencorev1beta1.Shoot {
+	// The default window is a random hour, and so would now and then have the garden maintain a Shoot during a test.
+	halfADayOn := timewindow.NewMaintenanceTime(time.Now().UTC().Hour(), 0, 0).Add(12, 0, 0)
 	shoot := &gardencorev1beta1.Shoot{
 		ObjectMeta: s.gardenMeta(name),
 		Spec: gardencorev1beta1.ShootSpec{
@@ -247,6 +258,9 @@ func (s *Seed) shoot(name string) *gardencorev1beta1.Shoot {
 			Region:       "local",
 			Provider:     gardencorev1beta1.Provider{Type: "local"},
 			Kubernetes:   gardencorev1beta1.Kubernetes{Version: "1.37.2"},
+			Maintenance: &gardencorev1beta1.Maintenance{TimeWindow: &gardencorev1beta1.MaintenanceTimeWindow{
+				Begin: halfADayOn.Formatted(), End: halfADayOn.Add(1, 0, 0).Formatted(),
+			}},
 		},
 	}
 	shoot.Annotations = map[string]string{v1beta1constants.ConfirmationDeletion: "true"}
