@@ -7,18 +7,20 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"syscall"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
 )
 
 // bench is a landscape, and the programs to run against it.
 type bench struct {
-	landscape    *sandbox.Landscape
-	job, measure string
-	runs         int
+	landscape          *sandbox.Landscape
+	job, peer, measure string
+	runs               int
 }
 
 // The crowd comes last, since it slows the garden down for good.
@@ -53,12 +55,20 @@ func (b *bench) runParts(only string) error {
 	if err != nil {
 		return err
 	}
+	if b.peer, err = process.Tool("helm"); err != nil {
+		return err
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if b.landscape, err = sandbox.Start(ctx); err != nil {
 		return err
 	}
 	defer b.landscape.Stop()
+	for _, program := range []*string{&b.job, &b.peer} {
+		if *program, err = b.copyOf(ctx, *program); err != nil {
+			return err
+		}
+	}
 
 	fmt.Printf("%s/%s, %d cores. Median (least-most) of %d runs.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
 	for _, part := range parts {
@@ -69,4 +79,14 @@ func (b *bench) runParts(only string) error {
 		}
 	}
 	return nil
+}
+
+// copyOf makes peak memory repeatable. Linux may cache a file in huge pages if it was written in large pieces, as the
+// linker does, and then counts all of each touched page as the program's. A copy by cp weighs as one read from disk does.
+func (b *bench) copyOf(ctx context.Context, program string) (string, error) {
+	path := filepath.Join(b.landscape.Processes.Dir, "measured-"+filepath.Base(program))
+	if output, err := b.landscape.Processes.Command(ctx, "cp", program, path).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("copying %s: %w\n%s", program, err, output)
+	}
+	return path, nil
 }

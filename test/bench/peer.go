@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
 )
 
@@ -20,12 +19,8 @@ import (
 const distant = 50 * time.Millisecond
 
 func (b *bench) size(context.Context) error {
-	helm, err := process.Tool("helm")
-	if err != nil {
-		return err
-	}
 	job, jobErr := os.Stat(b.job)
-	peer, peerErr := os.Stat(helm)
+	peer, peerErr := os.Stat(b.peer)
 	if err := errors.Join(jobErr, peerErr); err != nil {
 		return err
 	}

@@ -74,6 +74,7 @@ func (b *bench) helm(ctx context.Context, s *subject) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
+	cmd.Path = b.peer
 	return b.take(s, cmd)
 }
 
