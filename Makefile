@@ -7,7 +7,7 @@ LDFLAGS = -s -w -X main.version=$(VERSION)
 BINARY := bin/landscaper-gardenlet
 
 LANDSCAPE := etcd kube-apiserver kube-controller-manager gardener-apiserver gardener-controller-manager
-TEST_TOOLS := $(LANDSCAPE) gardener-resource-manager helm registry
+TEST_TOOLS := $(LANDSCAPE) gardener-resource-manager gardener-admission-controller gardenlet helm registry
 # Tests mostly wait, so more run at once than there are cores. Each holds a seed cluster of about 500 MB.
 PARALLEL ?= 6
 # check-vet does the vetting. Go may reuse a unit test's result, but cannot know when the binary under test/e2e has changed.

@@ -29,7 +29,7 @@ describe() {
 		package=go.etcd.io/etcd/server/v3 takes='1 minute' ;;
 	kube-apiserver | kube-controller-manager)
 		package=k8s.io/kubernetes/cmd/$1 ldflags=$(stamp k8s.io/kubernetes) takes='2 to 5 minutes' ;;
-	gardener-apiserver | gardener-controller-manager | gardener-resource-manager)
+	gardener-apiserver | gardener-controller-manager | gardener-resource-manager | gardener-admission-controller | gardenlet)
 		package=github.com/gardener/gardener/cmd/$1 ldflags=$(stamp github.com/gardener/gardener) takes='1 to 3 minutes' ;;
 	helm)
 		package=helm.sh/helm/v4/cmd/helm takes='1 minute'
@@ -50,7 +50,7 @@ describe() {
 usage() {
 	echo "usage: $0 NAME..." >&2
 	echo "names: etcd kube-apiserver kube-controller-manager gardener-apiserver gardener-controller-manager" >&2
-	echo "       gardener-resource-manager helm registry golangci-lint actionlint" >&2
+	echo "       gardener-resource-manager gardener-admission-controller gardenlet helm registry golangci-lint actionlint" >&2
 	exit 2
 }
 
