@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
 // convertOldFields rewrites what Gardener has renamed or dropped since the format of 2022.
@@ -19,14 +19,14 @@ func (l *loader) convertOldFields(holder map[string]any, path *field.Path) {
 		{"componentConfiguration.gardenClientConnection", "gardenClusterCACert"},
 		{spec, "secretRef"},
 	} {
-		owner := document.MapAt(holder, strings.Split(dropped.owner, ".")...)
+		owner := decode.MapAt(holder, strings.Split(dropped.owner, ".")...)
 		if _, present := owner[dropped.key]; present {
 			delete(owner, dropped.key)
 			l.warn("%s is ignored: Gardener no longer has this field", path.Child(dropped.owner, dropped.key))
 		}
 	}
 	for _, owner := range []string{spec + ".backup", spec + ".dns.provider"} {
-		l.convertSecretRef(document.MapAt(holder, strings.Split(owner, ".")...), path.Child(owner))
+		l.convertSecretRef(decode.MapAt(holder, strings.Split(owner, ".")...), path.Child(owner))
 	}
 }
 
@@ -37,7 +37,7 @@ func (l *loader) convertSecretRef(owner map[string]any, ownerPath *field.Path) {
 	}
 	delete(owner, "secretRef")
 	path := ownerPath.Child("secretRef")
-	secret, findings := document.As[struct {
+	secret, findings := decode.As[struct {
 		Name      string `json:"name"`
 		Namespace string `json:"namespace"`
 	}](old, path)
@@ -51,19 +51,19 @@ func (l *loader) convertSecretRef(owner map[string]any, ownerPath *field.Path) {
 		owner["credentialsRef"] = converted
 		l.warn("%s is converted: Gardener now calls it credentialsRef", path)
 	default:
-		l.faults = append(l.faults, document.Fault(path, "contradicts credentialsRef, which replaces it: keep only that one"))
+		l.faults = append(l.faults, decode.Fault(path, "contradicts credentialsRef, which replaces it: keep only that one"))
 	}
 }
 
 // flattenDocuments turns each Document that is given as an object into text.
 func (l *loader) flattenDocuments(file map[string]any) {
-	components, _ := document.MapAt(file, "componentImageVectorOverwrites")["components"].([]any)
+	components, _ := decode.MapAt(file, "componentImageVectorOverwrites")["components"].([]any)
 	for _, component := range components {
 		if component, ok := component.(map[string]any); ok {
 			flatten(component, "imageVectorOverwrite")
 		}
 	}
-	for key, declared := range document.Fields(reflect.TypeFor[Imports]()) {
+	for key, declared := range decode.Fields(reflect.TypeFor[Imports]()) {
 		if declared.Type == reflect.TypeFor[Document]() {
 			flatten(file, key)
 		}
@@ -84,13 +84,13 @@ func flatten(holder map[string]any, key string) {
 
 // flattenSecretData moves the keys under stringData up, in base64.
 func (l *loader) flattenSecretData(file map[string]any, key string) {
-	data, path := document.MapAt(file, key), field.NewPath(key, "stringData")
-	plain, findings := document.As[map[string]string](data["stringData"], path)
+	data, path := decode.MapAt(file, key), field.NewPath(key, "stringData")
+	plain, findings := decode.As[map[string]string](data["stringData"], path)
 	l.faults = append(l.faults, findings.Faults()...)
 	delete(data, "stringData")
 	for name, text := range *plain {
 		if _, taken := data[name]; taken {
-			l.faults = append(l.faults, document.Fault(path.Key(document.Printable(name)), "is also given in base64: keep one of the two"))
+			l.faults = append(l.faults, decode.Fault(path.Key(decode.Printable(name)), "is also given in base64: keep one of the two"))
 		}
 		data[name] = base64.StdEncoding.EncodeToString([]byte(text))
 	}

@@ -8,8 +8,8 @@ import (
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
 
 //go:generate go run ../hack/schema -dir .
@@ -21,7 +21,7 @@ const subject = "imports"
 //
 // Unknown fields of componentConfiguration are kept: whether they are faults depends on the gardenlet's version.
 func Load(r io.Reader) (*Imports, []string, error) {
-	value, err := document.Parse(r, document.MaxSize)
+	value, err := decode.Parse(r, decode.MaxSize)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -38,8 +38,8 @@ func Load(r io.Reader) (*Imports, []string, error) {
 	var l loader
 	in := l.decode(file)
 	in.Default()
-	if faults := document.Followed(l.faults, in.faults()); len(faults) > 0 {
-		return nil, l.warnings, document.Invalid(subject, slices.Concat(faults, l.undecided))
+	if faults := decode.Followed(l.faults, in.faults()); len(faults) > 0 {
+		return nil, l.warnings, decode.Invalid(subject, slices.Concat(faults, l.undecided))
 	}
 	return in, slices.Concat(l.warnings, in.unusedFields()), nil
 }
@@ -65,7 +65,7 @@ func (l *loader) decode(file map[string]any) *Imports {
 	l.flattenDocuments(file)
 	l.flattenSecretData(file, "seedBackupCredentials")
 
-	in, findings := document.As[Imports](file, nil)
+	in, findings := decode.As[Imports](file, nil)
 	l.faults = append(l.faults, findings.Faults()...)
 	l.warnings = append(l.warnings, findings.Warnings...)
 	return in
@@ -76,8 +76,8 @@ func (l *loader) readConfigurations(holder map[string]any, path *field.Path) {
 	l.convertOldFields(holder, path)
 
 	const key = "componentConfiguration"
-	var findings document.Findings
-	holder[key], findings = document.Conform[gardenletconfigv1alpha1.GardenletConfiguration](holder[key], path.Child(key))
+	var findings decode.Findings
+	holder[key], findings = decode.Conform[gardenletconfigv1alpha1.GardenletConfiguration](holder[key], path.Child(key))
 	l.faults = append(l.faults, findings.Mismatched...)
 	l.undecided = append(l.undecided, findings.Unknown...)
 	l.warnings = append(l.warnings, findings.Warnings...)

@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
 
 const (
@@ -260,7 +260,7 @@ func TestFormatOf2022(t *testing.T) {
 	if diff := cmp.Diff(map[string]any{
 		"provider":       "aws",
 		"credentialsRef": map[string]any{"apiVersion": "v1", "kind": "Secret", "namespace": "garden", "name": "backup-ireland"},
-	}, document.MapAt(in.ComponentConfiguration, "seedConfig", "spec", "backup")); diff != "" {
+	}, decode.MapAt(in.ComponentConfiguration, "seedConfig", "spec", "backup")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
 func TestSchema(t *testing.T) {
@@ -18,7 +18,7 @@ func TestSchema(t *testing.T) {
 		t.Fatal(err)
 	}
 	validate := func(text string) error {
-		data, err := document.Read(strings.NewReader(text), document.MaxSize)
+		data, err := decode.Read(strings.NewReader(text), decode.MaxSize)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,14 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
 )
 
 // Validate reports every fault that shows without a cluster, a parent's defaults or the gardenlet's version.
 // Call Default first. The two Targets, which flags may replace, and the names in skipChecks are judged by the job.
 func (in *Imports) Validate() error {
-	return document.Invalid(subject, in.faults())
+	return decode.Invalid(subject, in.faults())
 }
 
 func (in *Imports) faults() field.ErrorList {
@@ -38,17 +38,17 @@ func (in *Imports) faults() field.ErrorList {
 	v.imageVectors(in)
 	v.addons(in)
 	v.requiredConditions(in)
-	return document.Followed(in.gaps(), v.faults)
+	return decode.Followed(in.gaps(), v.faults)
 }
 
 // gaps finds the markers that init left for a person to replace.
 func (in *Imports) gaps() field.ErrorList {
 	data, err := json.Marshal(in)
 	if err != nil {
-		return field.ErrorList{document.Fault(nil, "a value has no JSON form")}
+		return field.ErrorList{decode.Fault(nil, "a value has no JSON form")}
 	}
 	var value any
-	if !bytes.Contains(data, []byte(document.Gap)) || json.Unmarshal(data, &value) != nil {
+	if !bytes.Contains(data, []byte(decode.Gap)) || json.Unmarshal(data, &value) != nil {
 		return nil
 	}
 	var v validator
@@ -62,18 +62,18 @@ type validator struct{ faults field.ErrorList }
 func (v *validator) add(faults ...*field.Error) { v.faults = append(v.faults, faults...) }
 
 func (v *validator) fault(path *field.Path, format string, args ...any) {
-	v.add(document.Fault(path, format, args...))
+	v.add(decode.Fault(path, format, args...))
 }
 
 func (v *validator) gaps(path *field.Path, value any) {
 	switch value := value.(type) {
 	case string:
-		if value == document.Gap {
-			v.fault(path, "still says %s: fill it in", document.Gap)
+		if value == decode.Gap {
+			v.fault(path, "still says %s: fill it in", decode.Gap)
 		}
 	case map[string]any:
 		for key, item := range value {
-			v.gaps(path.Child(document.Printable(key)), item)
+			v.gaps(path.Child(decode.Printable(key)), item)
 		}
 	case []any:
 		for i, item := range value {
@@ -113,7 +113,7 @@ func (v *validator) bootstrap(in *Imports) {
 		v.fault(path, "needs bootstrap: None; otherwise the gardenlet gets a kubeconfig of its own")
 	case given:
 		config, err := kubeconfig.Parse([]byte(in.GardenletKubeconfig))
-		v.add(document.Nested(path, err)...)
+		v.add(decode.Nested(path, err)...)
 		if err == nil && len(config.CertData) == 0 {
 			v.fault(path, "needs an https server, client-certificate-data and client-key-data: the gardenlet accepts no token")
 		}
@@ -125,7 +125,7 @@ func (v *validator) bootstrap(in *Imports) {
 func (v *validator) credentials(in *Imports) {
 	backup := field.NewPath("seedBackupCredentials")
 	for key := range in.SeedBackupCredentials {
-		v.name(backup.Key(document.Printable(key)), key, validation.IsConfigMapKey)
+		v.name(backup.Key(decode.Printable(key)), key, validation.IsConfigMapKey)
 	}
 	if len(in.SeedBackupCredentials) > 0 && in.Shoot != nil && in.Shoot.CopyBackupCredentials {
 		v.fault(backup, "cannot be set together with shoot.copyBackupCredentials: both fill the backup Secret")
@@ -154,8 +154,8 @@ func (v *validator) credentials(in *Imports) {
 func (v *validator) gardenletChart(in *Imports) {
 	v.chart(field.NewPath("chart"), in.Chart)
 
-	own := document.Fields(reflect.TypeFor[Imports]())
-	deployment := document.Fields(reflect.TypeFor[seedmanagementv1alpha1.GardenletDeployment]())
+	own := decode.Fields(reflect.TypeFor[Imports]())
+	deployment := decode.Fields(reflect.TypeFor[seedmanagementv1alpha1.GardenletDeployment]())
 	for key := range in.ChartValues {
 		path := field.NewPath("chartValues", key)
 		switch {
@@ -227,7 +227,7 @@ func oneOf[T ~string](v *validator, path *field.Path, value T, allowed ...T) {
 	for i, name := range allowed {
 		names[i] = string(name)
 	}
-	switch match := document.Closest(string(value), names); {
+	switch match := decode.Closest(string(value), names); {
 	case len(names) == 1:
 		v.fault(path, "must be %s", names[0])
 	case match != "":

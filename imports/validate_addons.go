@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
 func (v *validator) addons(in *Imports) {
@@ -61,7 +61,7 @@ func (v *validator) manifest(path *field.Path, manifest runtime.RawExtension, se
 	if !ok {
 		return
 	}
-	object, findings := document.As[metav1.PartialObjectMetadata](content, path)
+	object, findings := decode.As[metav1.PartialObjectMetadata](content, path)
 	var own validator
 	groupVersion, err := schema.ParseGroupVersion(object.APIVersion)
 	if err != nil || groupVersion.Version == "" {
@@ -76,7 +76,7 @@ func (v *validator) manifest(path *field.Path, manifest runtime.RawExtension, se
 	if len(own.faults) == 0 {
 		own.unique(path, seen, strings.Join([]string{groupVersion.Group, object.Kind, object.Namespace, object.Name}, "/"))
 	}
-	v.add(document.Followed(findings.Mismatched, own.faults)...)
+	v.add(decode.Followed(findings.Mismatched, own.faults)...)
 }
 
 func (v *validator) extension(path *field.Path, extension Extension) {
@@ -103,7 +103,7 @@ func (v *validator) extension(path *field.Path, extension Extension) {
 }
 
 func (v *validator) object(path *field.Path, raw runtime.RawExtension) (content map[string]any, ok bool) {
-	if document.Decode(raw, &content) != nil || content == nil {
+	if decode.Into(raw, &content) != nil || content == nil {
 		v.fault(path, "must be an object")
 		return nil, false
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/gardener/gardener/pkg/utils/imagevector"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
 // The gardenlet crashes on an overwrite that is invalid, and reads "tag: 3.10" as 3.1. So they are judged here.
@@ -26,7 +26,7 @@ func (v *validator) imageVectors(in *Imports) {
 		}
 		own.imageVector(path.Child("imageVectorOverwrite"), Document(component.ImageVectorOverwrite))
 	}
-	v.add(document.Followed(faults, own.faults)...)
+	v.add(decode.Followed(faults, own.faults)...)
 }
 
 func (v *validator) imageVector(path *field.Path, text Document) {
@@ -45,7 +45,7 @@ func (v *validator) imageVector(path *field.Path, text Document) {
 	for i := range vector.Images {
 		images[i] = &vector.Images[i].ImageSource
 	}
-	v.add(document.Followed(faults, imagevector.ValidateImageVector(images, path.Child("images")))...)
+	v.add(decode.Followed(faults, imagevector.ValidateImageVector(images, path.Child("images")))...)
 	v.add(imagevector.ValidateCABundle(vector.CABundle, path.Child("caBundle"))...)
 }
 
@@ -53,10 +53,10 @@ func parseDocument[T any](path *field.Path, text Document) (*T, field.ErrorList)
 	if text == "" {
 		return new(T), nil
 	}
-	value, err := document.Parse(strings.NewReader(string(text)), document.MaxSize)
+	value, err := decode.Parse(strings.NewReader(string(text)), decode.MaxSize)
 	if err != nil {
-		return new(T), document.Nested(path, err)
+		return new(T), decode.Nested(path, err)
 	}
-	result, findings := document.As[T](value, path)
+	result, findings := decode.As[T](value, path)
 	return result, findings.Faults()
 }

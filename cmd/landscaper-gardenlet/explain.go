@@ -7,7 +7,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
 
 const (

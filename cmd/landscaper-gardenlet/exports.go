@@ -13,7 +13,7 @@ import (
 	"github.com/gardener/landscaper/apis/deployer/container"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
 
 // export runs an operation, and writes its exports to their file and as the result.

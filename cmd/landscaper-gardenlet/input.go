@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/briandowns/spinner"
 	"github.com/sirupsen/logrus"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 )
 
 const (

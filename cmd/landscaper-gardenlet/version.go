@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
 // version is set by the linker in a release.
@@ -35,7 +35,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the versions of this program and its gardenlet chart",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			r := &result{buildVersion(), config.GardenerVersion.Original(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+			r := &result{buildVersion(), model.GardenerVersion.Original(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 			return show(a, r, nil, func(p printer, r *result) {
 				p.line("landscaper-gardenlet %s (Gardener %s, %s, %s)", r.Version, r.Gardener, r.Go, r.Platform)
 			})

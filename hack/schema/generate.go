@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/document"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
 // schema is the part of JSON Schema draft-07 that the imports need.
@@ -144,7 +144,7 @@ func (g generator) reference(t reflect.Type) *schema {
 func (g generator) object(t reflect.Type) *schema {
 	object := &schema{Type: objectOrNull, Properties: map[string]*schema{}, Additional: false}
 	ours := t.PkgPath() == reflect.TypeFor[imports.Imports]().PkgPath()
-	for name, field := range document.Fields(t) {
+	for name, field := range decode.Fields(t) {
 		if ours && name == "componentConfiguration" {
 			field.Type = reflect.TypeFor[gardenletconfigv1alpha1.GardenletConfiguration]()
 		}

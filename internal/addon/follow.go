@@ -7,10 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 // lastingError is how long a controller may retry before its error counts as final.
@@ -37,8 +37,8 @@ type goal struct {
 func (g goal) await(ctx context.Context, clusters cluster.Pair, ref object.Ref, timeout time.Duration) error {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	w, lastFine := await.New(clusters), time.Now()
-	mirror := await.Watch[unstructured.Unstructured](w, ref)
+	w, lastFine := watch.New(clusters), time.Now()
+	mirror := watch.Add[unstructured.Unstructured](w, ref)
 	err := w.Until(limited, ref.String()+" to be "+g.name, func() ([]string, error) {
 		var live *object.Object
 		if mirror.One() != nil {
@@ -59,7 +59,7 @@ func (g goal) await(ctx context.Context, clusters cluster.Pair, ref object.Ref, 
 		}
 		return []string{v.missing}, nil
 	})
-	if errors.Is(err, await.ErrTimeout) && ctx.Err() == nil {
+	if errors.Is(err, watch.ErrTimeout) && ctx.Err() == nil {
 		return failure.Unhealthy.New("%w", err).
 			WithRemedy("Mend that, or give this add-on a longer timeout than %s in the imports, and run again.", timeout)
 	}

@@ -20,10 +20,10 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
 )
 
 var clusterKind = schema.GroupKind{Group: object.ExtensionKind.Group, Kind: extensionsv1alpha1.ClusterResource}

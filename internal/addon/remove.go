@@ -13,10 +13,10 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 // deletionOrder has ManagedResources, which have no phase, between the two phases of Extensions.
@@ -82,7 +82,7 @@ func gone(deleted *object.Object) goal {
 		if reported := errorInAnswer(live); reported != "" {
 			return verdict{missing: reported, failing: true}
 		}
-		leaving, err := object.As[await.Leaving](live)
+		leaving, err := object.As[watch.Leaving](live)
 		if err != nil {
 			return verdict{missing: err.Error(), hopeless: true}
 		}

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
 // restoredAnnotation holds the hash of the state that an Extension was restored from, so that a rerun leaves it alone.

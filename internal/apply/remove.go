@@ -9,10 +9,10 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 // remove deletes an object if it is still ours, and waits if something can hold it. Without a live object it reads one.
@@ -44,7 +44,7 @@ func (a Applier) remove(ctx context.Context, change *Change) error {
 		return client.IgnoreNotFound(err)
 	}
 	if lingers(deleted) && (!a.Bare || kind != object.DeploymentKind) {
-		if err := await.Gone(ctx, a.Clusters, deleted); err != nil {
+		if err := watch.Gone(ctx, a.Clusters, deleted); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/rights"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
@@ -171,7 +171,7 @@ func (p *Plan) Rights() []rights.Right {
 }
 
 // Transient names what exists only while a gardenlet is getting its credentials.
-func Transient(g *config.Gardenlet) []object.Ref {
+func Transient(g *model.Config) []object.Ref {
 	seedName, connection := g.Seed.GetName(), g.Configuration.GardenClientConnection
 	switch g.Imports.Bootstrap {
 	case seedmanagementv1alpha1.BootstrapToken:

@@ -18,12 +18,12 @@ import (
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 const (
@@ -112,8 +112,8 @@ func (p *Plan) requestCertificate(ctx context.Context, keyPEM []byte) (certifica
 		_ = remove(ctx) // What is left grants nothing, and the next run removes it.
 	}()
 
-	w := await.New(clusters)
-	live := await.Watch[certificatesv1.CertificateSigningRequest](w, ref)
+	w := watch.New(clusters)
+	live := watch.Add[certificatesv1.CertificateSigningRequest](w, ref)
 	err = w.Until(ctx, "the gardenlet's new certificate", func() ([]string, error) {
 		current := live.One()
 		if current == nil {

@@ -15,10 +15,10 @@ import (
 	"github.com/gardener/gardener/pkg/client/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 

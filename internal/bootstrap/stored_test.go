@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/pki"
 )

@@ -16,9 +16,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 const (
@@ -38,7 +38,7 @@ func (r Rollout) explain(ctx context.Context, view View, err error) error {
 		crash.Detail = r.lastWords(ctx, broken)
 		return crash
 	}
-	if !errors.Is(err, await.ErrTimeout) {
+	if !errors.Is(err, watch.ErrTimeout) {
 		return err
 	}
 	evidence := r.podWarnings(ctx, view)

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -219,7 +219,7 @@ func TestCoroner(t *testing.T) {
 }
 
 func TestSetback(t *testing.T) {
-	timeout := await.TimedOut("it", time.Second, nil)
+	timeout := watch.TimedOut("it", time.Second, nil)
 	for states, want := range map[string]string{
 		"Processing":                            "",
 		"Processing Error":                      "",
@@ -231,7 +231,7 @@ func TestSetback(t *testing.T) {
 		for state := range strings.FieldsSeq(states) {
 			setback.Note(&gardencorev1beta1.LastOperation{State: gardencorev1beta1.LastOperationState(state), Description: state})
 		}
-		if got := setback.AddTo(timeout); got.Error() != timeout.Error()+want || !errors.Is(got, await.ErrTimeout) {
+		if got := setback.AddTo(timeout); got.Error() != timeout.Error()+want || !errors.Is(got, watch.ErrTimeout) {
 			t.Errorf("after %s: got %q", states, got)
 		}
 		if got := setback.AddTo(nil); got != nil {

@@ -6,7 +6,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 // Setback remembers why the gardenlet's last attempt at the Seed failed. It retries at once, and until that attempt fails too,
@@ -30,7 +30,7 @@ func (s *Setback) Note(operation *gardencorev1beta1.LastOperation) {
 
 // AddTo completes a timeout that has struck during a retry.
 func (s *Setback) AddTo(err error) error {
-	if !s.retrying || !errors.Is(err, await.ErrTimeout) {
+	if !s.retrying || !errors.Is(err, watch.ErrTimeout) {
 		return err
 	}
 	return fmt.Errorf("%w\n- the attempt before failed: %s", err, s.description)

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 // standstill is how long a Seed may be simply unhealthy when the run has done nothing that could help it.
@@ -42,12 +42,12 @@ func (r Rollout) Await(ctx context.Context, level Level) (View, error) {
 		return r.Before, nil
 	}
 	var (
-		w          = await.New(r.Clusters)
-		deployment = await.Watch[appsv1.Deployment](w, object.Deployment)
-		sets       = await.Watch[appsv1.ReplicaSet](w, object.ReplicaSets, client.MatchingLabels(object.GardenletLabels))
-		pods       = await.Watch[corev1.Pod](w, object.Pods, client.MatchingLabels(object.GardenletLabels))
-		seed       = await.Watch[gardencorev1beta1.Seed](w, object.SeedNamed(r.SeedName))
-		lease      = await.Watch[coordinationv1.Lease](w, object.SeedLease(r.SeedName))
+		w          = watch.New(r.Clusters)
+		deployment = watch.Add[appsv1.Deployment](w, object.Deployment)
+		sets       = watch.Add[appsv1.ReplicaSet](w, object.ReplicaSets, client.MatchingLabels(object.GardenletLabels))
+		pods       = watch.Add[corev1.Pod](w, object.Pods, client.MatchingLabels(object.GardenletLabels))
+		seed       = watch.Add[gardencorev1beta1.Seed](w, object.SeedNamed(r.SeedName))
+		lease      = watch.Add[coordinationv1.Lease](w, object.SeedLease(r.SeedName))
 
 		what     = "the gardenlet of seed " + r.SeedName
 		coroner  = newCoroner(r.excused())
@@ -72,7 +72,7 @@ func (r Rollout) Await(ctx context.Context, level Level) (View, error) {
 			lastMove = time.Now()
 		}
 		if len(verdict.Missing) > 0 && time.Since(lastMove) > standstill {
-			return nil, await.TimedOut(what, standstill, verdict.Missing)
+			return nil, watch.TimedOut(what, standstill, verdict.Missing)
 		}
 		return verdict.Missing, nil
 	})
@@ -102,9 +102,9 @@ func (r Rollout) stillOurs(live *appsv1.Deployment) error {
 
 // AwaitStopped waits until no gardenlet pod runs, and none is about to.
 func AwaitStopped(ctx context.Context, clusters cluster.Pair) error {
-	w := await.New(clusters)
-	deployment := await.Watch[appsv1.Deployment](w, object.Deployment)
-	pods := await.Watch[corev1.Pod](w, object.Pods, client.MatchingLabels(object.GardenletLabels))
+	w := watch.New(clusters)
+	deployment := watch.Add[appsv1.Deployment](w, object.Deployment)
+	pods := watch.Add[corev1.Pod](w, object.Pods, client.MatchingLabels(object.GardenletLabels))
 	return w.Until(ctx, "the gardenlet to stop", func() (missing []string, _ error) {
 		d := deployment.One()
 		if d != nil && d.DeletionTimestamp == nil && (d.Status.ObservedGeneration < d.Generation || d.Status.Replicas > 0) {

@@ -7,11 +7,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/inventory"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/registration"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/rights"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"

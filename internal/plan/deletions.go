@@ -10,10 +10,10 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/inventory"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 
 // Desired is what the input asks for, before any cluster has been looked at.
 type Desired struct {
-	Config *config.Gardenlet
+	Config *model.Config
 	// Chart is the gardenlet's objects. It is empty with registerOnly.
 	Chart  []*object.Object
 	Addons []*addon.Addon

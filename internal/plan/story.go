@@ -11,9 +11,9 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/diff"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
 func admission(in *Input, r *Result) {

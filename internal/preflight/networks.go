@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 

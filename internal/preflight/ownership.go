@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
 // Flux puts these on every object of a HelmRelease, which may itself live in another cluster.

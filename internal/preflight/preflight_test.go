@@ -17,10 +17,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 
@@ -32,9 +31,9 @@ func goodInput(purpose snapshot.Purpose) *Input {
 	seedConfig.Name = "eu-1"
 	seedConfig.Spec.Networks = gardencorev1beta1.SeedNetworks{Nodes: new("10.1.0.0/16"), Pods: "10.2.0.0/16", Services: "10.3.0.0/16"}
 	s := &snapshot.Snapshot{Running: &gardenletconfigv1alpha1.GardenletConfiguration{SeedConfig: seedConfig.DeepCopy()}}
-	s.Request = snapshot.Request{Purpose: purpose, SeedName: "eu-1", Config: &config.Gardenlet{
+	s.Request = snapshot.Request{Purpose: purpose, SeedName: "eu-1", Config: &model.Config{
 		Imports:       &imports.Imports{},
-		Image:         descriptor.Image{Version: semver.MustParse("v1.155.2")},
+		Image:         model.Image{Version: semver.MustParse("v1.155.2")},
 		Configuration: &gardenletconfigv1alpha1.GardenletConfiguration{SeedConfig: seedConfig},
 	}}
 	s.Now, s.Deployment, s.Seed = time.Now(), &appsv1.Deployment{}, &gardencorev1beta1.Seed{}

@@ -3,7 +3,7 @@ package preflight
 import (
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 

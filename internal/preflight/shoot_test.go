@@ -7,7 +7,7 @@ import (
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 
@@ -37,7 +37,7 @@ func TestWhichShootsCanBeSeeds(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var configuration gardenletconfigv1alpha1.GardenletConfiguration
-			request := snapshot.Request{Purpose: c.purpose, Config: &config.Gardenlet{Configuration: &configuration}}
+			request := snapshot.Request{Purpose: c.purpose, Config: &model.Config{Configuration: &configuration}}
 			in := &Input{Snapshot: &snapshot.Snapshot{Request: request}}
 			if err := yaml.UnmarshalStrict([]byte("spec: {"+c.shoot+"}"), &in.Shoot); err != nil {
 				t.Fatal(err)

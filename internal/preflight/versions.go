@@ -7,7 +7,7 @@ import (
 	"github.com/gardener/gardener/pkg/utils/validation/kubernetesversion"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
 // unversionedChart is what the chart says in Gardener's source tree.
@@ -56,10 +56,10 @@ func kubernetesSkew(in *Input, r *Result) {
 			"cannot see its facts: the seed cluster's version %q is not a version", in.KubernetesVersion)
 	case minor(cluster).LessThan(oldest):
 		r.refuse("Upgrade the seed cluster first.", "the seed cluster runs Kubernetes %s, and Gardener v%s needs %s or later",
-			in.KubernetesVersion, config.GardenerVersion, oldest.Original())
+			in.KubernetesVersion, model.GardenerVersion, oldest.Original())
 	case minor(cluster).GreaterThan(newest):
 		r.warn("the seed cluster runs Kubernetes %s, and Gardener v%s knows none after %s",
-			in.KubernetesVersion, config.GardenerVersion, newest.Original())
+			in.KubernetesVersion, model.GardenerVersion, newest.Original())
 	}
 }
 

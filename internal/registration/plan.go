@@ -15,10 +15,10 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/diff"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/inventory"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 

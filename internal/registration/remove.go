@@ -15,11 +15,11 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 const evidenceTimeout = 3 * time.Second
@@ -44,7 +44,7 @@ func Remove(ctx context.Context, clusters cluster.Pair, seed *object.Object) err
 	if err == nil {
 		progress.From(ctx).Infof("deleted %s", seed.Ref())
 	}
-	if !errors.Is(err, await.ErrTimeout) {
+	if !errors.Is(err, watch.ErrTimeout) {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), evidenceTimeout)
@@ -57,8 +57,8 @@ func Remove(ctx context.Context, clusters cluster.Pair, seed *object.Object) err
 
 func awaitGone(ctx context.Context, clusters cluster.Pair, seed *object.Object) error {
 	var setback health.Setback
-	w := await.New(clusters)
-	mirror := await.Watch[await.Leaving](w, seed.Ref())
+	w := watch.New(clusters)
+	mirror := watch.Add[watch.Leaving](w, seed.Ref())
 	err := w.Until(ctx, seed.Ref().String()+" to be gone", func() ([]string, error) {
 		live := mirror.One()
 		if live == nil || live.UID != seed.GetUID() {

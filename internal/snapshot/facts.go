@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
 // sampleSize is how many nodes, pods and services the gardenlet compares with its networks.

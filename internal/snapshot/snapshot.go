@@ -16,11 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/inventory"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
 // Purpose is what a snapshot is for. It decides which facts are worth a request.
@@ -39,7 +39,7 @@ type Request struct {
 	Purpose  Purpose
 	SeedName string
 	// Config may be nil for Tend.
-	Config *config.Gardenlet
+	Config *model.Config
 	// Objects are read beside those that every run needs, and those that the inventory lists.
 	Objects []object.Ref
 	// PlainGarden means that the garden has no Gardener in it.

@@ -9,10 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
 // ConnectBySecret connects with the kubeconfig in a Secret of the garden.

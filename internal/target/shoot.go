@@ -12,11 +12,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
 // kubeconfigLifetime is the shortest that the garden grants. A longer run renews it.
@@ -43,8 +43,8 @@ func Unreconciled(shoot *gardencorev1beta1.Shoot) string {
 
 // AwaitReconciled returns the Shoot once it is reconciled.
 func AwaitReconciled(ctx context.Context, clusters cluster.Pair, shoot *gardencorev1beta1.Shoot) (*gardencorev1beta1.Shoot, error) {
-	w, ref := await.New(clusters), refOf(shoot)
-	live := await.Watch[gardencorev1beta1.Shoot](w, ref)
+	w, ref := watch.New(clusters), refOf(shoot)
+	live := watch.Add[gardencorev1beta1.Shoot](w, ref)
 	err := w.Until(ctx, ref.String()+" to be reconciled", func() ([]string, error) {
 		if shoot = live.One(); shoot == nil {
 			return nil, failure.Unhealthy.New("%s was deleted while this run waited for it", ref)

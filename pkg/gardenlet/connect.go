@@ -11,13 +11,13 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/target"
 )
 
@@ -121,7 +121,7 @@ func (r *run) completeFromShoot(ctx context.Context, in *imports.Imports) (err e
 			return err
 		}
 	}
-	completed, warnings, err := config.Complete(in, r.config.Image, r.shoot)
+	completed, warnings, err := input.Complete(in, r.input.Image, r.shoot)
 	r.desired.Config = completed
 	r.log.Warn(warnings...)
 	return err

@@ -9,10 +9,10 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/plan"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/registration"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
@@ -116,7 +116,7 @@ func (d *deletion) removeSeed(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, orphanGrace)
 	defer cancel()
 	err := registration.Remove(ctx, d.clusters, d.plan.Seed)
-	if errors.Is(err, await.ErrTimeout) {
+	if errors.Is(err, watch.ErrTimeout) {
 		return failure.Unhealthy.New("the Shoot is gone, and with it the gardenlet that would let the Seed go: %w", err).
 			WithRemedy("Clean up what the gardenlet would have (the backup bucket, DNS records), remove those finalizers by hand, " +
 				"and run delete again for the backup Secret.")

@@ -14,13 +14,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kubeconfig"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
 )
 
 // Options is a job's input.
@@ -52,7 +53,7 @@ type Job struct {
 	waived   []string
 	timeout  time.Duration
 	// config is nil without imports. For a Shoot it is provisional, and each run completes it anew.
-	config *config.Gardenlet
+	config *model.Config
 	// noImage is an error for the operations that need an image.
 	noImage error
 }
@@ -97,10 +98,10 @@ func (j *Job) complete(in *imports.Imports) error {
 		return failure.Invalid.New("--integration-test uses no Gardener API, which shoot and registerOnly need")
 	}
 	image, imageErr := j.resolveImage(in)
-	if errors.Is(imageErr, config.ErrNoImage) {
+	if errors.Is(imageErr, input.ErrNoImage) {
 		j.noImage, imageErr = imageErr, nil
 	}
-	completed, warnings, err := config.Complete(in, image, nil)
+	completed, warnings, err := input.Complete(in, image, nil)
 	if j.config = completed; in.Shoot == nil {
 		j.log.Warn(warnings...)
 	}
@@ -116,15 +117,15 @@ func (j *Job) judgeTarget(side object.Side, target *lsv1alpha1.Target) error {
 	return err
 }
 
-func (j *Job) resolveImage(in *imports.Imports) (descriptor.Image, error) {
+func (j *Job) resolveImage(in *imports.Imports) (model.Image, error) {
 	if j.options.ComponentDescriptor == nil {
-		return config.Image(in, nil)
+		return input.Image(in, nil)
 	}
 	named, err := descriptor.Gardenlet(j.options.ComponentDescriptor)
 	if err != nil {
-		return descriptor.Image{}, err
+		return model.Image{}, err
 	}
-	return config.Image(in, &named)
+	return input.Image(in, &named)
 }
 
 // ExitCode classifies an error of this package as the command line does: 1 unexpected, 2 invalid input, 3 refused by a

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/rights"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"

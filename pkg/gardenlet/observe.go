@@ -3,8 +3,8 @@ package gardenlet
 import (
 	"context"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 
@@ -16,7 +16,7 @@ func (r *run) observe(ctx context.Context, request snapshot.Request) (*snapshot.
 	}
 	// An earlier delete is still at work, and what the snapshot shows in that namespace is about to go.
 	if namespace := s.Live(object.GardenNamespace); namespace.Terminating() && r.purpose == snapshot.Reconcile && !r.preview {
-		if err := await.Gone(ctx, r.clusters, namespace); err != nil {
+		if err := watch.Gone(ctx, r.clusters, namespace); err != nil {
 			return nil, err
 		}
 		return r.observe(ctx, request)

@@ -6,11 +6,10 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/target"
 )
 
@@ -78,14 +77,14 @@ func (r *run) renderNames(ctx context.Context) {
 	}
 	g, in := *r.desired.Config, *r.imports()
 	in.Chart = ""
-	g.Imports, g.Image = &in, descriptor.Image{}
+	g.Imports, g.Image = &in, model.Image{}
 	if err := r.renderChart(ctx, &g); err != nil {
 		r.log.Debugf("Only the inventory tells what is ours, since the embedded chart does not render: %v", err)
 	}
 	r.desired.Addons = addon.Declared(&in)
 }
 
-func (r *run) renderChart(ctx context.Context, g *config.Gardenlet) (err error) {
+func (r *run) renderChart(ctx context.Context, g *model.Config) (err error) {
 	if r.chart, err = chart.OpenGardenlet(ctx, g); err != nil {
 		return err
 	}

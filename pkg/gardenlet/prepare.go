@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/lock"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/lock"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/plan"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/rights"

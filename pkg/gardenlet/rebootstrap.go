@@ -5,10 +5,10 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/rights"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"

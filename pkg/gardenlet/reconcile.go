@@ -9,9 +9,9 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/plan"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )

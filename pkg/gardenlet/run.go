@@ -9,15 +9,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/await"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/chart"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/event"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/lock"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/lock"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/plan"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
 )
 
 // run is the state of one operation.
@@ -65,7 +65,7 @@ func (r *run) classify(ctx context.Context, err error) error {
 	case errors.Is(ctx.Err(), context.Canceled):
 		err = failure.Unexpected.New("interrupted: %w", err).WithRemedy("Run again: the next run carries on from here.")
 	case known.Kind == failure.Unexpected && errors.Is(err, context.DeadlineExceeded):
-		err = failure.Unhealthy.New("%w (the run may take %s): %w", await.ErrTimeout, r.timeout, err).
+		err = failure.Unhealthy.New("%w (the run may take %s): %w", watch.ErrTimeout, r.timeout, err).
 			WithRemedy("Allow a longer timeout, and run again: the next run carries on from here.")
 	case known.Kind == failure.Unexpected && cluster.IsDenied(err):
 		known.Remedy = "Grant the rights in docs/permissions.md, and run again."

@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
 // pointsToSecret matches names such as secretName, credentialsRef and a toleration's key, whose values say where a credential

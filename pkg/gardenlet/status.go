@@ -9,10 +9,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/addon"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 

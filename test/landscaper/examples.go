@@ -9,7 +9,7 @@ import (
 	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
 )
 
@@ -20,7 +20,7 @@ const JobImage = "registry.example.com:5000/landscaper-gardenlet:v0.1.0"
 func New(t testing.TB) *Landscaper {
 	t.Helper()
 	component, err := ReadComponent(checkout(t), map[string]string{
-		"VERSION": "v0.1.0", "IMAGE": JobImage, "GARDENER_VERSION": config.GardenerVersion.Original(),
+		"VERSION": "v0.1.0", "IMAGE": JobImage, "GARDENER_VERSION": model.GardenerVersion.Original(),
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -17,8 +17,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/config"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/descriptor"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
 )
 
 func must[T any](value T, err error) T {
@@ -31,7 +32,7 @@ func must[T any](value T, err error) T {
 // run is one deploy item, with the job's reading of it.
 type run struct {
 	DeployItem
-	*config.Gardenlet
+	*model.Config
 }
 
 // dryRun has the job load and complete each deploy item's imports, with no cluster.
@@ -46,7 +47,7 @@ func dryRun(t *testing.T) (*Landscaper, *[]run) {
 			return nil, err
 		}
 		image := must(descriptor.Gardenlet(bytes.NewReader(must(json.Marshal(l.Component.Descriptor)))))
-		g, _, err := config.Complete(in, image, nil)
+		g, _, err := input.Complete(in, image, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -188,7 +189,7 @@ func TestFaultyInstallations(t *testing.T) {
 func TestDescriptorsNameTheEmbeddedRelease(t *testing.T) {
 	local := must(os.ReadFile(filepath.Join(checkout(t), "component-descriptor", "local.yaml")))
 	constructed := must(json.Marshal(New(t).Component.Descriptor))
-	release := config.GardenerVersion.Original()
+	release := model.GardenerVersion.Original()
 	for _, data := range [][]byte{local, constructed} {
 		if err := codec.Decode(data, &cdv2.ComponentDescriptor{}); err != nil {
 			t.Errorf("%v in %s", err, data)

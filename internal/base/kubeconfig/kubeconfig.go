@@ -1,0 +1,196 @@
+// Package kubeconfig turns kubeconfigs and Landscaper Targets into client configurations. It never falls back to the
+// environment, and only the user's own files may run programs or read other files.
+package kubeconfig
+
+import (
+	"bytes"
+	"cmp"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	clientcmdlatest "k8s.io/client-go/tools/clientcmd/api/latest"
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+)
+
+const subject = "kubeconfig"
+
+// Parse reads a kubeconfig that someone else may have written, for its current context.
+func Parse(data []byte) (*rest.Config, error) {
+	value, err := decode.Parse(bytes.NewReader(data), decode.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	return fromUntrusted(value)
+}
+
+// FromFile reads the user's own kubeconfig, for the named context or else the current one. Certificates are loaded inline.
+func FromFile(path, context string) (*rest.Config, error) {
+	if strings.ContainsAny(path, "\n{") {
+		if _, err := os.Stat(path); err != nil {
+			return nil, failure.Invalid.New("the kubeconfig's path looks like its content").WithRemedy("Give the name of a file.")
+		}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, failure.Invalid.New("%w", err)
+	}
+	defer file.Close()
+	value, err := decode.Parse(file, decode.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	config, err := load(value)
+	if err != nil {
+		return nil, err
+	}
+	for _, cluster := range config.Clusters {
+		cluster.LocationOfOrigin = path
+	}
+	for _, user := range config.AuthInfos {
+		user.LocationOfOrigin = path
+	}
+	if err := clientcmd.ResolveLocalPaths(config); err != nil {
+		return nil, failure.Invalid.New("%w", err)
+	}
+	return restConfig(config, cmp.Or(context, config.CurrentContext))
+}
+
+func fromUntrusted(value any) (*rest.Config, error) {
+	config, err := load(value)
+	if err != nil {
+		return nil, err
+	}
+	// This comes first, because clientcmd opens the files that a kubeconfig names.
+	if err := decode.Invalid(subject, outsideReferences(config)); err != nil {
+		return nil, err
+	}
+	return restConfig(config, config.CurrentContext)
+}
+
+// load stands in for clientcmd.Load, whose errors quote the content.
+func load(value any) (*clientcmdapi.Config, error) {
+	if value == nil {
+		return nil, failure.Invalid.New("the kubeconfig is empty")
+	}
+	if _, ok := value.(map[string]any); !ok {
+		return nil, failure.Invalid.New("the kubeconfig is not a map of clusters, users and contexts").
+			WithRemedy("Give its content, not a path, and not in base64.")
+	}
+	stored, findings := decode.As[clientcmdv1.Config](value, nil)
+	if err := decode.Invalid(subject, findings.Mismatched); err != nil {
+		return nil, err
+	}
+	clientcmdlatest.Scheme.Default(stored)
+	config := clientcmdapi.NewConfig()
+	if clientcmdlatest.Scheme.Convert(stored, config, nil) != nil {
+		return nil, failure.Invalid.New("the kubeconfig has two clusters, users, contexts or extensions of the same name")
+	}
+	return config, nil
+}
+
+// outsideReferences lists all that would run a program or read a file, in any context.
+func outsideReferences(config *clientcmdapi.Config) (faults field.ErrorList) {
+	const (
+		runsProgram = "would run a program, which only a kubeconfig given by flag may: use a token or a client certificate"
+		readsFile   = "would read a file, which only a kubeconfig given by flag may: use "
+	)
+	refuse := func(present bool, path *field.Path, problem string) {
+		if present {
+			faults = append(faults, field.Forbidden(path, problem))
+		}
+	}
+	for name, cluster := range config.Clusters {
+		refuse(cluster.CertificateAuthority != "", entry("clusters", name).Child("certificate-authority"),
+			readsFile+"certificate-authority-data")
+	}
+	for name, user := range config.AuthInfos {
+		path := entry("users", name)
+		refuse(user.Exec != nil, path.Child("exec"), runsProgram)
+		refuse(user.AuthProvider != nil, path.Child("auth-provider"), runsProgram)
+		refuse(user.TokenFile != "", path.Child("tokenFile"), readsFile+"token")
+		refuse(user.ClientCertificate != "", path.Child("client-certificate"), readsFile+"client-certificate-data")
+		refuse(user.ClientKey != "", path.Child("client-key"), readsFile+"client-key-data")
+	}
+	return faults
+}
+
+func restConfig(config *clientcmdapi.Config, contextName string) (*rest.Config, error) {
+	if err := decode.Invalid(subject, validateContext(config, contextName)); err != nil {
+		return nil, err
+	}
+	config.CurrentContext = contextName
+	result, err := clientcmd.NewNonInteractiveClientConfig(*config, contextName, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if err != nil {
+		return nil, failure.Invalid.New("the kubeconfig cannot be used: %w", err)
+	}
+	result.BearerToken = strings.TrimSpace(result.BearerToken) // a YAML block ends in a line break
+	if err := rest.LoadTLSFiles(result); err != nil {
+		return nil, failure.Invalid.New("the kubeconfig cannot be used: %w", err)
+	}
+	result.CAFile = ""
+	// Left to the first request, a damaged certificate would pass for an unreachable cluster.
+	if _, err := rest.TLSConfigFor(result); err != nil {
+		return nil, failure.Invalid.New("the kubeconfig's certificates or credentials cannot be used: %w", err)
+	}
+	return result, nil
+}
+
+func validateContext(config *clientcmdapi.Config, name string) (faults field.ErrorList) {
+	context := config.Contexts[name]
+	if name == "" {
+		return field.ErrorList{field.Required(field.NewPath("current-context"), "")}
+	}
+	if context == nil {
+		return field.ErrorList{field.NotFound(entry("contexts", name), nil)}
+	}
+	user := config.AuthInfos[context.AuthInfo]
+	if user == nil && context.AuthInfo != "" {
+		faults = append(faults, field.NotFound(entry("users", context.AuthInfo), nil))
+	}
+	cluster, path := config.Clusters[context.Cluster], entry("clusters", context.Cluster)
+	if cluster == nil {
+		return append(faults, field.NotFound(path, nil))
+	}
+	if problem := serverProblem(cluster.Server, user); problem != "" {
+		faults = append(faults, decode.Fault(path.Child("server"), "%s", problem))
+	}
+	if cluster.ProxyURL != "" {
+		if proxy, err := url.Parse(cluster.ProxyURL); err != nil || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
+			faults = append(faults, decode.Fault(path.Child("proxy-url"), "must be an http, https or socks5 URL"))
+		}
+	}
+	return faults
+}
+
+func serverProblem(address string, user *clientcmdapi.AuthInfo) string {
+	server, err := url.Parse(address)
+	switch {
+	case err != nil || server.Hostname() == "" || server.Scheme != "https" && server.Scheme != "http":
+		return "must be a URL such as https://api.example.com"
+	case server.User != nil:
+		return "must not hold a user name or password"
+	case server.Scheme == "http" && hasCredentials(user) && !isLoopback(server.Hostname()):
+		// clientcmd would drop them in silence. On loopback that is right: kubectl proxy adds its own.
+		return "must be https, since credentials are never sent over http"
+	}
+	return ""
+}
+
+func hasCredentials(user *clientcmdapi.AuthInfo) bool {
+	return user != nil && (user.Token+user.TokenFile+user.Password+user.ClientCertificate != "" ||
+		len(user.ClientCertificateData) > 0 || user.Exec != nil || user.AuthProvider != nil)
+}
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
+func entry(list, name string) *field.Path { return field.NewPath(list).Key(decode.Printable(name)) }

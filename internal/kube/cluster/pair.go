@@ -1,0 +1,176 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+)
+
+// Pair is the clusters of a run. Seed is nil when only the garden is at hand.
+type Pair struct {
+	Garden, Seed *Cluster
+}
+
+// Of returns the cluster on one side.
+func (p Pair) Of(side object.Side) *Cluster {
+	if side == object.Garden {
+		return p.Garden
+	}
+	return p.Seed
+}
+
+// SeedVersion is the seed cluster's Kubernetes version, or empty without that cluster.
+func (p Pair) SeedVersion() string {
+	if p.Seed == nil {
+		return ""
+	}
+	return p.Seed.Version.GitVersion
+}
+
+// Stub is an object with nothing but the identity that ref gives it.
+func (p Pair) Stub(ref object.Ref) (*object.Object, error) {
+	mapping, err := p.Of(ref.Side).RESTMapper().RESTMapping(ref.GroupKind())
+	if err != nil {
+		return nil, err
+	}
+	return object.New(ref, mapping.GroupVersionKind.Version, &struct{}{}), nil
+}
+
+// Place gives a chart's namespaced objects the release's namespace where they name none, and takes it from the others,
+// as Helm does. Without their cluster it leaves them as they are.
+func (p Pair) Place(manifests []*object.Object, namespace string) error {
+	for _, manifest := range manifests {
+		if p.Of(manifest.Side) == nil {
+			continue
+		}
+		namespaced, err := p.Of(manifest.Side).IsObjectNamespaced(manifest.Unstructured)
+		switch {
+		case err != nil:
+			return Failed("finding the kind of", manifest.Ref(), err)
+		case !namespaced:
+			manifest.SetNamespace("")
+		case manifest.GetNamespace() == "":
+			manifest.SetNamespace(namespace)
+		}
+	}
+	return nil
+}
+
+// Get reads an object. One that does not exist is nil.
+func (p Pair) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
+	live, err := p.Stub(ref)
+	if err == nil {
+		err = p.Of(ref.Side).Get(ctx, ref.Key(), live.Unstructured)
+	}
+	if IsAbsent(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, Failed("reading", ref, err)
+	}
+	return live, nil
+}
+
+// Read is Get into an API type.
+func Read[T any](ctx context.Context, clusters Pair, ref object.Ref) (*T, error) {
+	live, err := clusters.Get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return object.As[T](live)
+}
+
+// Exists reads nothing but an object's metadata.
+func (p Pair) Exists(ctx context.Context, ref object.Ref) (bool, error) {
+	stub, err := p.Stub(ref)
+	if err == nil {
+		metadata := &metav1.PartialObjectMetadata{}
+		metadata.SetGroupVersionKind(stub.GroupVersionKind())
+		err = p.Of(ref.Side).Get(ctx, ref.Key(), metadata)
+	}
+	if IsAbsent(err) {
+		return false, nil
+	}
+	return err == nil, Failed("reading", ref, err)
+}
+
+// Names lists the objects of ref's kind, in its namespace if it has one, and reads nothing but their metadata.
+func (p Pair) Names(ctx context.Context, ref object.Ref, options ...client.ListOption) ([]object.Ref, error) {
+	stub, err := p.Stub(ref)
+	list := &metav1.PartialObjectMetadataList{}
+	if err == nil {
+		list.SetGroupVersionKind(stub.GroupVersionKind())
+		err = p.Of(ref.Side).List(ctx, list, append(options, client.InNamespace(ref.Namespace))...)
+	}
+	if err != nil {
+		return nil, Failed("listing", ref, err)
+	}
+	refs := make([]object.Ref, len(list.Items))
+	for i, item := range list.Items {
+		refs[i] = ref.Side.Ref(ref.GroupKind(), item.Namespace, item.Name)
+	}
+	return refs, nil
+}
+
+// List is Names for whole objects.
+func (p Pair) List(ctx context.Context, ref object.Ref, options ...client.ListOption) ([]*object.Object, error) {
+	stub, err := p.Stub(ref)
+	if err != nil {
+		return nil, Failed("listing", ref, err)
+	}
+	list := ListOf(stub)
+	if err := p.Of(ref.Side).List(ctx, list, append(options, client.InNamespace(ref.Namespace))...); err != nil {
+		return nil, Failed("listing", ref, err)
+	}
+	objects := make([]*object.Object, len(list.Items))
+	for i := range list.Items {
+		objects[i] = &object.Object{Unstructured: &list.Items[i], Side: ref.Side}
+	}
+	return objects, nil
+}
+
+// Set changes the one field at path, and returns the object as it then is. Maps merge, and nil removes.
+func (p Pair) Set(ctx context.Context, ref object.Ref, value any, path ...string) (*object.Object, error) {
+	for i := len(path) - 1; i >= 0; i-- {
+		value = map[string]any{path[i]: value}
+	}
+	patch, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	live, err := p.Stub(ref)
+	if err == nil {
+		err = p.Of(ref.Side).Patch(ctx, live.Unstructured, client.RawPatch(types.MergePatchType, patch))
+	}
+	return live, Failed("changing", ref, err)
+}
+
+// Apply applies a manifest server-side, and returns the object as it then is.
+func (p Pair) Apply(ctx context.Context, manifest *object.Object, options ...client.ApplyOption) (*object.Object, error) {
+	result := manifest.Copy()
+	err := p.Of(manifest.Side).Apply(ctx, client.ApplyConfigurationFromUnstructured(result.Unstructured),
+		append(options, client.ForceOwnership)...)
+	return result, Failed("applying", manifest.Ref(), err)
+}
+
+// ListOf is an empty list of the stub's kind.
+func ListOf(stub *object.Object) *unstructured.UnstructuredList {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(stub.GroupVersionKind().GroupVersion().WithKind(stub.GetKind() + "List"))
+	return list
+}
+
+// Failed names the action, the object and the cluster in an error. No error gives nil.
+func Failed(action string, ref object.Ref, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %s in the %s cluster: %w", action, ref, ref.Side, err)
+}

@@ -1,0 +1,218 @@
+// Package lock lets one run at a time write for a seed cluster.
+package lock
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
+)
+
+const (
+	duration = 15 * time.Second
+	// safeFor is how long a renewal permits writes. The rest of the duration is for requests in flight.
+	safeFor        = 10 * time.Second
+	renewEvery     = 2 * time.Second
+	releaseTimeout = 3 * time.Second
+)
+
+// Lock is the Lease, while this run holds it.
+type Lock struct {
+	// Contended is true if another run held the Lease first.
+	Contended bool
+
+	clusters cluster.Pair
+	seedName string
+	identity string
+	// lease is the Lease as we last wrote it. It belongs to the renewing goroutine while that runs.
+	lease     *coordinationv1.Lease
+	safeUntil atomic.Pointer[time.Time]
+	// lost ends when the Lease names another holder.
+	lost        context.Context
+	stopRenewal func()
+}
+
+// heldError says that another run has the Lease.
+type heldError struct{ holder string }
+
+func (e heldError) Error() string { return fmt.Sprintf("%s is held by %s", object.Lock, e.holder) }
+
+// Acquire takes the lock, waiting for another holder if need be, and renews it until Release.
+func Acquire(ctx context.Context, clusters cluster.Pair, seedName string) (*Lock, error) {
+	host, _ := os.Hostname()
+	identity := fmt.Sprintf("%s_%d_%s", host, os.Getpid(), strings.ToLower(rand.Text()[:6]))
+	l := &Lock{clusters: clusters, seedName: seedName, identity: identity}
+
+	for {
+		err := l.claim(ctx)
+		if _, held := errors.AsType[heldError](err); held {
+			l.Contended = true
+			if err := l.awaitFree(ctx); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if err != nil {
+			_ = l.remove(ctx) // A request that was cut short may still have made the Lease.
+			return nil, cluster.Failed("taking the lock", object.Lock, err)
+		}
+		l.startRenewal(ctx)
+		return l, nil
+	}
+}
+
+// Guard returns a context whose writes wait while renewal fails, and that ends if another run takes the Lease.
+func (l *Lock) Guard(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	context.AfterFunc(l.lost, func() { cancel(context.Cause(l.lost)) })
+	return cluster.WithWriteGate(ctx, func(ctx context.Context) error {
+		err := wait.PollUntilContextCancel(ctx, renewEvery/10, true, func(context.Context) (bool, error) {
+			return time.Now().Before(*l.safeUntil.Load()), context.Cause(l.lost)
+		})
+		if err != nil {
+			return fmt.Errorf("the lock is not renewed: %w", err)
+		}
+		return nil
+	})
+}
+
+// Release deletes the Lease, also when the run was interrupted.
+func (l *Lock) Release(ctx context.Context) {
+	l.stopRenewal()
+	if err := l.remove(ctx); err != nil {
+		progress.From(ctx).Warnf("The lock stays until the next run, which may wait %s for it: %v", duration, err)
+	}
+}
+
+// claim creates, renews or takes over the Lease.
+func (l *Lock) claim(ctx context.Context) error {
+	return retry.OnError(cluster.Conflicts, isRace, func() error {
+		started := time.Now()
+		lease, err := l.write(ctx, l.lease)
+		if isRace(err) {
+			if lease, err = cluster.Read[coordinationv1.Lease](ctx, l.clusters, object.Lock); err != nil {
+				return err
+			}
+			if holder := l.otherHolder(lease); holder != "" {
+				return heldError{holder}
+			}
+			if l.lease == nil && !l.holds(lease) {
+				l.Contended = true
+			}
+			lease, err = l.write(ctx, lease)
+		}
+		if err == nil {
+			l.lease = lease
+			l.safeUntil.Store(new(started.Add(safeFor)))
+		}
+		return err
+	})
+}
+
+func isRace(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
+}
+
+func (l *Lock) write(ctx context.Context, old *coordinationv1.Lease) (*coordinationv1.Lease, error) {
+	lease := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: object.Lock.Namespace, Name: object.Lock.Name, Labels: map[string]string{object.OwnerLabel: l.seedName},
+		},
+		Spec: coordinationv1.LeaseSpec{
+			HolderIdentity:       &l.identity,
+			LeaseDurationSeconds: new(int32(duration / time.Second)),
+			RenewTime:            new(metav1.NewMicroTime(l.clusters.Seed.Now())),
+		},
+	}
+	if old == nil {
+		return lease, l.clusters.Seed.Create(ctx, lease)
+	}
+	lease.ResourceVersion = old.ResourceVersion
+	return lease, l.clusters.Seed.Update(ctx, lease)
+}
+
+func (l *Lock) holds(lease *coordinationv1.Lease) bool {
+	return lease != nil && ptr.Deref(lease.Spec.HolderIdentity, "") == l.identity
+}
+
+// otherHolder names the run that has the Lease instead of us. Once we have held it, an expired claim counts too:
+// that run may have changed what our plan rests on.
+func (l *Lock) otherHolder(lease *coordinationv1.Lease) string {
+	if lease == nil || l.holds(lease) {
+		return ""
+	}
+	renewed := ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{})
+	lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+	if l.lease == nil && l.clusters.Seed.Now().After(renewed.Add(lasts)) {
+		return ""
+	}
+	return ptr.Deref(lease.Spec.HolderIdentity, "")
+}
+
+func (l *Lock) awaitFree(ctx context.Context) error {
+	w := watch.New(l.clusters)
+	lease := watch.Add[coordinationv1.Lease](w, object.Lock)
+	return w.Until(ctx, "the lock", func() ([]string, error) {
+		if holder := l.otherHolder(lease.One()); holder != "" {
+			return []string{heldError{holder}.Error()}, nil
+		}
+		return nil, nil
+	})
+}
+
+// startRenewal outlives the run's deadline, since a run that timed out may have something to undo.
+func (l *Lock) startRenewal(ctx context.Context) {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stopped := make(chan struct{})
+	l.lost, l.stopRenewal = ctx, func() { cancel(nil); <-stopped }
+
+	go func() {
+		defer close(stopped)
+		_ = wait.PollUntilContextCancel(ctx, renewEvery, false, func(ctx context.Context) (bool, error) {
+			attempt, done := context.WithTimeout(ctx, safeFor/2)
+			defer done()
+			err := l.claim(attempt)
+			if held, ok := errors.AsType[heldError](err); ok {
+				cancel(failure.Unexpected.New("another run took the lock: %w", held).WithRemedy("Let that run finish, and run again."))
+			} else if err != nil && ctx.Err() == nil {
+				l.safeUntil.Store(new(time.Time))
+				progress.From(ctx).Debugf("Renewing the lock: %v", err)
+				progress.From(ctx).Warn("Renewing the lock fails; nothing is written until it works again")
+			}
+			return false, nil
+		})
+	}()
+}
+
+func (l *Lock) remove(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	defer cancel()
+	lease := l.lease
+	return client.IgnoreNotFound(retry.RetryOnConflict(cluster.Conflicts, func() (err error) {
+		if lease == nil {
+			if lease, err = cluster.Read[coordinationv1.Lease](ctx, l.clusters, object.Lock); !l.holds(lease) {
+				return err
+			}
+		}
+		defer func() { lease = nil }()
+		return l.clusters.Seed.Delete(ctx, lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion})
+	}))
+}

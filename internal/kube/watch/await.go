@@ -1,0 +1,128 @@
+// Package watch waits for objects by watch, and says what it is waiting for.
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+)
+
+const (
+	signOfLife = 30 * time.Second
+	// tick serves conditions that change with time alone, such as a Lease's age. It makes no request.
+	tick = 500 * time.Millisecond
+)
+
+// Condition returns what is still missing, which is nothing when the wait is over. An error ends the wait early.
+type Condition func() (missing []string, err error)
+
+// Waiter evaluates one condition over any number of mirrors.
+type Waiter struct {
+	clusters cluster.Pair
+	changed  chan struct{}
+	watches  []func(context.Context)
+
+	// mutex guards the mirrors, so that a condition sees them stand still.
+	mutex sync.Mutex
+	// blind holds the mirrors that have not been filled yet, or have lost their watch, and why.
+	blind map[fmt.Stringer]error
+}
+
+// New returns a waiter with no mirrors.
+func New(clusters cluster.Pair) *Waiter {
+	return &Waiter{clusters: clusters, changed: make(chan struct{}, 1), blind: map[fmt.Stringer]error{}}
+}
+
+// Until fills the mirrors, and evaluates the condition after each change until it is met. Then the mirrors stand still.
+func (w *Waiter) Until(ctx context.Context, what string, condition Condition) error {
+	watching, stop := context.WithCancel(ctx)
+	var watches sync.WaitGroup
+	defer watches.Wait()
+	defer stop()
+	for _, watch := range w.watches {
+		watches.Go(func() { watch(watching) })
+	}
+
+	var (
+		log               = progress.From(ctx)
+		ticker            = time.NewTicker(tick)
+		started, lastSaid = time.Now(), time.Now()
+		said              []string
+	)
+	defer ticker.Stop()
+	for {
+		missing, done, err := w.evaluate(condition, stop)
+		if done {
+			return err
+		}
+		for _, item := range missing {
+			if !slices.Contains(said, item) {
+				lastSaid = time.Now()
+				log.Waiting(what, item)
+			}
+		}
+		if said = missing; time.Since(lastSaid) >= signOfLife {
+			lastSaid = time.Now()
+			log.Infof("Still waiting for %s after %s", what, time.Since(started).Round(time.Second))
+		}
+
+		select {
+		case <-w.changed:
+		case <-ticker.C:
+		case <-ctx.Done():
+			if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				return context.Cause(ctx)
+			}
+			return TimedOut(what, time.Since(started), missing)
+		}
+	}
+}
+
+// evaluate stops the watches before it lets go of the mirrors, so that the caller finds what the condition saw.
+func (w *Waiter) evaluate(condition Condition, stop func()) (missing []string, done bool, err error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if len(w.blind) > 0 {
+		return w.blindness(), false, nil
+	}
+	missing, err = condition()
+	if done = err != nil || len(missing) == 0; done {
+		stop()
+	}
+	return missing, done, err
+}
+
+// blindness gives one reason, and the same one each time: mirrors of one cluster all fail alike.
+func (w *Waiter) blindness() []string {
+	var reason string
+	for _, err := range w.blind {
+		if err != nil {
+			reason = max(reason, err.Error())
+		}
+	}
+	if reason == "" {
+		return nil
+	}
+	return []string{reason}
+}
+
+// ErrTimeout is in the error of a wait that ran out of time.
+var ErrTimeout = errors.New("timed out")
+
+// TimedOut is the failure of a wait that ran out of time, with the last thing known.
+func TimedOut(what string, waited time.Duration, missing []string) error {
+	if len(missing) == 0 {
+		missing = []string{"the cluster has not answered"}
+	}
+	waited = waited.Round(time.Second)
+	return failure.Unhealthy.New("%w after %s waiting for %s:\n- %s", ErrTimeout, waited, what, strings.Join(missing, "\n- ")).
+		WithRemedy("Mend the cause, or allow a longer timeout, and run again: the next run carries on from here.")
+}

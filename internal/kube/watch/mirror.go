@@ -1,0 +1,161 @@
+package watch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+)
+
+// reconnect is quicker than client-go's default, which suits controllers that run for months.
+var reconnect = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 5, Cap: 2 * time.Second}
+
+// Mirror follows some objects of one kind. Read it in a condition, or after the wait.
+type Mirror[T any] struct {
+	items map[string]*T
+}
+
+// One is the mirror's only object, or nil.
+func (m *Mirror[T]) One() *T {
+	for _, item := range m.items {
+		return item
+	}
+	return nil
+}
+
+// All is the mirror's objects, by name.
+func (m *Mirror[T]) All() []T {
+	all := make([]T, 0, len(m.items))
+	for _, name := range slices.Sorted(maps.Keys(m.items)) {
+		all = append(all, *m.items[name])
+	}
+	return all
+}
+
+// Add adds a mirror of the object that ref names or, if it has no name, of all that the options select.
+func Add[T any](w *Waiter, ref object.Ref, options ...client.ListOption) *Mirror[T] {
+	options = append(options, client.InNamespace(ref.Namespace))
+	if ref.Name != "" {
+		options = append(options, client.MatchingFields{metav1.ObjectNameField: ref.Name})
+	}
+	f := &feed[T]{waiter: w, ref: ref, options: options, mirror: &Mirror[T]{items: map[string]*T{}}}
+	w.blind[f] = nil
+	w.watches = append(w.watches, f.run)
+	return f.mirror
+}
+
+// feed is the source and the store of the reflector that keeps a mirror current.
+type feed[T any] struct {
+	waiter  *Waiter
+	ref     object.Ref
+	options []client.ListOption
+	mirror  *Mirror[T]
+	stopped <-chan struct{}
+}
+
+func (f *feed[T]) String() string { return f.ref.String() }
+
+func (f *feed[T]) run(ctx context.Context) {
+	f.stopped = ctx.Done()
+	source := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
+	reflector := cache.NewReflectorWithOptions(source, nil, f, cache.ReflectorOptions{Name: f.String(), Backoff: new(reconnect)})
+	reflector.RunWithContext(logr.NewContext(ctx, logr.Discard()))
+}
+
+// list ignores the reflector's options, which would allow a stale answer.
+func (f *feed[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	stub, err := f.waiter.clusters.Stub(f.ref)
+	if err != nil {
+		return nil, f.lose(err)
+	}
+	list := cluster.ListOf(stub)
+	err = f.waiter.clusters.Of(f.ref.Side).List(ctx, list, f.options...)
+	if cluster.IsAbsent(err) { // A kind that the cluster does not serve has no objects.
+		return list, nil
+	}
+	return list, f.lose(err)
+}
+
+func (f *feed[T]) watch(ctx context.Context, raw metav1.ListOptions) (apiwatch.Interface, error) {
+	stub, err := f.waiter.clusters.Stub(f.ref)
+	if err != nil {
+		return nil, err
+	}
+	options := append([]client.ListOption{&client.ListOptions{Raw: &raw}}, f.options...)
+	return f.waiter.clusters.Of(f.ref.Side).Watch(ctx, cluster.ListOf(stub), options...)
+}
+
+// lose marks the mirror as out of date. A reflector whose watch fails lists again, so failed lists tell the whole story.
+func (f *feed[T]) lose(err error) error {
+	if err == nil {
+		return nil
+	}
+	_ = f.change(func() error {
+		f.waiter.blind[f] = cluster.Failed("watching", f.ref, err)
+		return nil
+	})
+	return err
+}
+
+func (f *feed[T]) change(change func() error) error {
+	f.waiter.mutex.Lock()
+	defer f.waiter.mutex.Unlock()
+	select {
+	case <-f.stopped:
+		return nil
+	default:
+	}
+	select {
+	case f.waiter.changed <- struct{}{}:
+	default:
+	}
+	return change()
+}
+
+func (f *feed[T]) put(item any) error {
+	live := &object.Object{Unstructured: item.(*unstructured.Unstructured), Side: f.ref.Side}
+	typed, err := object.As[T](live)
+	if err == nil {
+		f.mirror.items[keyOf(item)] = typed
+	}
+	return err
+}
+
+func keyOf(item any) string { return client.ObjectKeyFromObject(item.(client.Object)).String() }
+
+func (f *feed[T]) Add(item any) error    { return f.change(func() error { return f.put(item) }) }
+func (f *feed[T]) Update(item any) error { return f.Add(item) }
+func (f *feed[T]) Resync() error         { return nil }
+
+func (f *feed[T]) Delete(item any) error {
+	return f.change(func() error {
+		delete(f.mirror.items, keyOf(item))
+		return nil
+	})
+}
+
+func (f *feed[T]) Replace(items []any, _ string) error {
+	return f.change(func() error {
+		clear(f.mirror.items)
+		for _, item := range items {
+			if err := f.put(item); err != nil {
+				f.waiter.blind[f] = err
+				return err
+			}
+		}
+		delete(f.waiter.blind, f)
+		return nil
+	})
+}

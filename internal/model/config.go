@@ -1,0 +1,39 @@
+// Package model holds what the stages hand to each other. It is plain data, and reads no cluster.
+package model
+
+import (
+	"github.com/Masterminds/semver/v3"
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+)
+
+// GardenerVersion is the version of the compiled-in types and chart. A test holds it equal to go.mod's.
+var GardenerVersion = semver.MustParse("v1.155.2")
+
+// Config is the completed input: all that is needed to render a gardenlet and to know its Seed.
+type Config struct {
+	Imports *imports.Imports
+	// Image is the zero value where none is needed.
+	Image Image
+	// Configuration is Values typed, with Gardener's defaults.
+	Configuration *gardenletconfigv1alpha1.GardenletConfiguration
+	// Values is the GardenletConfiguration as given: no defaults of Gardener's, and zero values and unknown fields kept.
+	Values map[string]any
+	// Deployment is never nil. Where Image is known, its image has that Ref, and no repository or tag.
+	Deployment *seedmanagementv1alpha1.GardenletDeployment
+	// Seed is the object that the gardenlet registers, with its defaults and its role label.
+	Seed *unstructured.Unstructured
+}
+
+// Image is a gardenlet release.
+type Image struct {
+	// Ref is the image's whole reference, with its port, tag and digest.
+	Ref string
+	// Version is the Gardener version in the image. Its Original starts with v.
+	Version *semver.Version
+	// Chart is the OCI reference, without a scheme, of the chart that the descriptor names, or empty.
+	Chart string
+}

@@ -1,0 +1,132 @@
+// Package input completes the imports with what a parent and a Shoot supply, and has Gardener's own code judge the result.
+package input
+
+import (
+	"fmt"
+
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"github.com/gardener/gardener/pkg/utils"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+)
+
+const (
+	subject           = "imports"
+	configurationKind = "GardenletConfiguration"
+	configurationKey  = "componentConfiguration"
+	deploymentKey     = "deploymentConfiguration"
+)
+
+// Complete returns the gardenlet that the imports describe, and warnings. The seed's own values win, then the Shoot's facts,
+// then the parent's defaults. If the imports name a Shoot and shoot is nil, what it would supply is left open.
+func Complete(in *imports.Imports, image model.Image, shoot *gardencorev1beta1.Shoot) (*model.Config, []string, error) {
+	c := completion{in: in, image: image}
+	values := c.read(in.ComponentConfiguration, field.NewPath(configurationKey))
+	inherited, inheritedDeployment := c.inherit()
+	deployment, err := mergeDeployments(inheritedDeployment, in.DeploymentConfiguration)
+	if err != nil {
+		return nil, c.warnings, err
+	}
+
+	if in.Shoot != nil && shoot != nil {
+		inherited = utils.MergeMaps(inherited, shootFacts(shoot))
+		setAPIServerHost(deployment, shoot)
+	}
+	values = withoutNulls(utils.MergeMaps(inherited, values))
+	if in.Shoot != nil {
+		c.completeForShoot(values, shoot)
+	}
+	completeConnection(values, in.Bootstrap)
+
+	g := &model.Config{Imports: in, Image: image, Values: values, Deployment: deployment}
+	if err := decode.Into(values, &g.Configuration); err != nil {
+		return nil, c.warnings, fmt.Errorf("decoding the completed configuration: %w", err)
+	}
+	gardenletconfigv1alpha1.SetObjectDefaults_GardenletConfiguration(g.Configuration)
+	if err := decode.Invalid(subject, decode.Followed(c.faults, c.validate(g))); err != nil {
+		return nil, c.warnings, err
+	}
+
+	if image.Ref != "" {
+		deployment.Image = &seedmanagementv1alpha1.Image{Ref: &image.Ref, PullPolicy: imageOf(deployment).PullPolicy}
+	}
+	if g.Seed, err = seedOf(g); err != nil {
+		return nil, c.warnings, err
+	}
+	return g, c.warnings, nil
+}
+
+// completion collects what one call of Complete has to say.
+type completion struct {
+	in    *imports.Imports
+	image model.Image
+	// open lists the fields of the Seed's spec that cannot be judged without the Shoot.
+	open     []string
+	faults   field.ErrorList
+	warnings []string
+}
+
+func (c *completion) warn(format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+}
+
+// read returns a copy of a GardenletConfiguration, and judges its shape.
+func (c *completion) read(given map[string]any, path *field.Path) map[string]any {
+	var values map[string]any
+	if decode.Into(given, &values) != nil {
+		c.faults = append(c.faults, decode.Fault(path, "has a value with no JSON form"))
+	}
+	_, findings := decode.Conform[gardenletconfigv1alpha1.GardenletConfiguration](values, path)
+	c.faults = append(c.faults, findings.Mismatched...)
+
+	if c.image.Version == nil || !c.image.Version.GreaterThan(model.GardenerVersion) {
+		c.faults = append(c.faults, findings.Unknown...)
+		return values
+	}
+	for _, unknown := range findings.Unknown {
+		c.warn("%s is passed on unchecked, as gardenlet %s is newer than this program's %s (%s)",
+			unknown.Field, c.image.Version.Original(), model.GardenerVersion.Original(), unknown.Detail)
+	}
+	return values
+}
+
+// completeConnection names the configuration's type, and the Secrets that bootstrapping needs.
+func completeConnection(values map[string]any, bootstrap seedmanagementv1alpha1.Bootstrap) {
+	setDefault(values, "apiVersion", gardenletconfigv1alpha1.SchemeGroupVersion.String())
+	setDefault(values, "kind", configurationKind)
+	if bootstrap == seedmanagementv1alpha1.BootstrapNone {
+		return
+	}
+	for key, name := range map[string]string{
+		"kubeconfigSecret":    "gardenlet-kubeconfig",
+		"bootstrapKubeconfig": "gardenlet-kubeconfig-bootstrap",
+	} {
+		setDefault(values, "gardenClientConnection."+key+".name", name)
+		setDefault(values, "gardenClientConnection."+key+".namespace", v1beta1constants.GardenNamespace)
+	}
+}
+
+// seedOf builds the Seed as the gardenlet does, from its defaulted configuration, and adds the fields that our types lack.
+func seedOf(g *model.Config) (*unstructured.Unstructured, error) {
+	template := g.Configuration.SeedConfig
+	defaulted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&template.Spec)
+	if err != nil {
+		return nil, fmt.Errorf("converting the Seed's spec: %w", err)
+	}
+	given, _ := get(g.Values, seedSpec).(map[string]any)
+
+	seed := &unstructured.Unstructured{Object: map[string]any{"spec": utils.MergeMaps(defaulted, runtime.DeepCopyJSON(given))}}
+	seed.SetGroupVersionKind(gardencorev1beta1.SchemeGroupVersion.WithKind("Seed"))
+	seed.SetName(template.Name)
+	seed.SetLabels(utils.MergeStringMaps(map[string]string{v1beta1constants.GardenRole: v1beta1constants.GardenRoleSeed}, template.Labels))
+	seed.SetAnnotations(template.Annotations)
+	return seed, nil
+}

@@ -1,0 +1,70 @@
+package descriptor
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	cdv2 "github.com/gardener/component-spec/bindings-go/apis/v2"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+)
+
+// locate returns where a resource of the component can be pulled from. Its errors complete a sentence about the resource.
+func (c component) locate(access *cdv2.UnstructuredTypedObject) (Reference, error) {
+	if access == nil {
+		return Reference{}, errors.New("has no access")
+	}
+	var where struct {
+		ImageReference string                        `json:"imageReference"`
+		Reference      string                        `json:"reference"`
+		GlobalAccess   *cdv2.UnstructuredTypedObject `json:"globalAccess"`
+	}
+	if json.Unmarshal(access.Raw, &where) != nil {
+		return Reference{}, errors.New("has an access with a field of the wrong type")
+	}
+
+	switch baseType(access.Type) {
+	case "ociregistry", "ociartifact", "ociimage":
+		return pullable(where.ImageReference)
+	case "relativeocireference":
+		if len(c.RepositoryContexts) == 0 {
+			return Reference{}, errors.New("has a relative reference, but the component has no repository context")
+		}
+		host, _, _ := strings.Cut(withoutScheme(c.RepositoryContexts[len(c.RepositoryContexts)-1].BaseURL), "/")
+		if host == "" {
+			return Reference{}, errors.New("has a relative reference, but the last repository context has no baseUrl")
+		}
+		return pullable(host + "/" + strings.TrimPrefix(where.Reference, "/"))
+	case "localblob":
+		if where.GlobalAccess == nil {
+			return Reference{}, errors.New("is a local blob with no globalAccess, so no cluster can pull it")
+		}
+		return c.locate(where.GlobalAccess)
+	}
+	return Reference{}, fmt.Errorf("has the access type %q, which no cluster can pull", decode.Printable(access.Type))
+}
+
+func pullable(text string) (Reference, error) {
+	reference := Split(withoutScheme(text))
+	if !reference.Valid() {
+		return Reference{}, errors.New("has no valid OCI reference")
+	}
+	if reference.Tag == "" && reference.Digest == "" {
+		return Reference{}, errors.New("has a reference with neither tag nor digest")
+	}
+	return reference, nil
+}
+
+func withoutScheme(address string) string {
+	if _, rest, found := strings.Cut(address, "://"); found {
+		return rest
+	}
+	return address
+}
+
+// baseType gives one spelling to a type that tools write in any case, and with or without its version.
+func baseType(name string) string {
+	return strings.TrimSuffix(strings.ToLower(name), "/v1")
+}

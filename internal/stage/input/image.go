@@ -1,0 +1,128 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/gardener/gardener/charts"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
+)
+
+// ErrNoImage means that neither a descriptor nor the imports name a gardenlet version.
+var ErrNoImage = errors.New("no gardenlet image")
+
+// Image returns the image to run: the descriptor's, perhaps from a mirror, or with no descriptor the one in the imports.
+func Image(in *imports.Imports, fromDescriptor *model.Image) (model.Image, error) {
+	var choice imageChoice
+	if in.Parent != nil {
+		choice.apply(imageOf(in.Parent.DeploymentConfiguration), field.NewPath("parent", deploymentKey, "image"))
+	}
+	choice.apply(imageOf(in.DeploymentConfiguration), field.NewPath(deploymentKey, "image"))
+
+	version := descriptor.ParseVersion(choice.Tag)
+	switch {
+	case choice.versionPath == nil:
+	case fromDescriptor != nil:
+		choice.fault(choice.versionPath, "names a version, but that comes from the component descriptor: set only repository, for a mirror")
+	case version == nil:
+		choice.fault(choice.versionPath, "must have a version such as %s as its tag; @sha256:... may follow", model.GardenerVersion.Original())
+	}
+	if err := decode.Invalid(subject, choice.faults); err != nil {
+		return model.Image{}, err
+	}
+
+	switch {
+	case fromDescriptor != nil:
+		image, reference := *fromDescriptor, descriptor.Split(fromDescriptor.Ref)
+		reference.Repository = cmp.Or(choice.Repository, reference.Repository)
+		image.Ref = reference.String()
+		return image, nil
+	case version == nil:
+		return model.Image{}, failure.Invalid.New("%w: there is no component descriptor, and %s.image names no version",
+			ErrNoImage, deploymentKey).WithRemedy("Pass --component-descriptor, or set %s.image.tag.", deploymentKey)
+	case choice.Repository == "":
+		var err error
+		if choice.Repository, err = defaultRepository(); err != nil {
+			return model.Image{}, err
+		}
+	}
+	return model.Image{Ref: choice.String(), Version: version}, nil
+}
+
+// imageChoice is what the imports say about the image.
+type imageChoice struct {
+	descriptor.Reference
+	// versionPath is the field that gave the tag and digest, if any did.
+	versionPath *field.Path
+	faults      field.ErrorList
+}
+
+// apply lays one image section over the choice so far.
+func (c *imageChoice) apply(image seedmanagementv1alpha1.Image, path *field.Path) {
+	if image.Ref != nil {
+		c.Reference, c.versionPath = descriptor.Split(*image.Ref), path.Child("ref")
+		if image.Repository != nil || image.Tag != nil {
+			c.fault(c.versionPath, "cannot be set together with repository or tag")
+		} else if !c.Valid() {
+			c.fault(c.versionPath, "is not a valid image reference")
+		}
+		return
+	}
+	if image.Repository != nil {
+		c.Repository = *image.Repository
+		if bare := (descriptor.Reference{Repository: c.Repository}); descriptor.Split(c.Repository) != bare || !bare.Valid() {
+			c.fault(path.Child("repository"), "must be a repository such as registry.example.com/gardenlet, with no tag or digest")
+		}
+	}
+	if image.Tag != nil {
+		c.versionPath = path.Child("tag")
+		c.Tag, c.Digest, _ = strings.Cut(*image.Tag, "@")
+		// Gardener's tags start with v. A registry that has others is named by ref, which is taken as written.
+		if version := descriptor.ParseVersion(c.Tag); version != nil {
+			c.Tag = version.Original()
+			if !(descriptor.Reference{Repository: "gardenlet", Tag: c.Tag, Digest: c.Digest}).Valid() {
+				c.fault(c.versionPath, "is not a valid tag or digest")
+			}
+		}
+	}
+}
+
+func (c *imageChoice) fault(path *field.Path, format string, args ...any) {
+	c.faults = decode.Followed(c.faults, field.ErrorList{decode.Fault(path, format, args...)})
+}
+
+func imageOf(deployment *seedmanagementv1alpha1.GardenletDeployment) seedmanagementv1alpha1.Image {
+	if deployment == nil || deployment.Image == nil {
+		return seedmanagementv1alpha1.Image{}
+	}
+	return *deployment.Image
+}
+
+// defaultRepository is where Gardener publishes the image, as its chart says.
+func defaultRepository() (string, error) {
+	data, err := charts.ChartGardenlet.ReadFile(path.Join(charts.ChartPathGardenlet, "values.yaml"))
+	if err != nil {
+		return "", fmt.Errorf("reading the embedded chart: %w", err)
+	}
+	parsed, err := decode.Parse(bytes.NewReader(data), decode.MaxSize)
+	if err != nil {
+		return "", fmt.Errorf("reading the embedded chart: %w", err)
+	}
+	values, _ := parsed.(map[string]any)
+	repository, ok := get(values, "image.repository").(string)
+	if !ok {
+		return "", errors.New("the embedded chart names no image repository")
+	}
+	return repository, nil
+}

@@ -1,0 +1,93 @@
+package input
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"github.com/gardener/gardener/pkg/utils"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+)
+
+// parentsOwn are the parts of a configuration that two seeds must never share.
+var parentsOwn = []string{
+	"gardenClientConnection.kubeconfig",
+	"gardenClientConnection.kubeconfigSecret",
+	"gardenClientConnection.bootstrapKubeconfig",
+	"seedClientConnection.kubeconfig",
+	"shootClientConnection.kubeconfig",
+	seedName,
+	seedSpec + ".backup.credentialsRef",
+	seedSpec + ".ingress.domain",
+}
+
+// inherit returns copies of the parent's two configurations, without its identity and credentials.
+func (c *completion) inherit() (map[string]any, *seedmanagementv1alpha1.GardenletDeployment) {
+	parent := c.in.Parent
+	if parent == nil {
+		return nil, nil
+	}
+	var withheld []string
+
+	values := c.read(parent.ComponentConfiguration, field.NewPath("parent", configurationKey))
+	for _, path := range parentsOwn {
+		if isSet(values, path) {
+			withheld = append(withheld, configurationKey+"."+path)
+		}
+		unstructured.RemoveNestedField(values, strings.Split(path, ".")...)
+	}
+	// Gardener keeps these labels itself, to say which seeds a Seed is and runs on.
+	labels, _ := get(values, "seedConfig.metadata.labels").(map[string]any)
+	maps.DeleteFunc(labels, func(key string, _ any) bool { return strings.HasPrefix(key, v1beta1constants.LabelPrefixSeedName) })
+
+	deployment := parent.DeploymentConfiguration.DeepCopy()
+	if deployment != nil && slices.ContainsFunc(deployment.Env, isAPIServerHost) {
+		deployment.Env = slices.DeleteFunc(deployment.Env, isAPIServerHost)
+		withheld = append(withheld, deploymentKey+".env["+apiServerHost+"]")
+	}
+
+	if len(withheld) > 0 {
+		c.warn("the parent's identity and credentials are not inherited: %s", strings.Join(withheld, ", "))
+	}
+	return values, deployment
+}
+
+// mergeDeployments lays own over inherited, into a new object. Either may be nil.
+func mergeDeployments(inherited, own *seedmanagementv1alpha1.GardenletDeployment) (*seedmanagementv1alpha1.GardenletDeployment, error) {
+	var (
+		lower, upper map[string]any
+		merged       seedmanagementv1alpha1.GardenletDeployment
+	)
+	if err := decode.Into(inherited, &lower); err != nil {
+		return nil, fmt.Errorf("copying the parent's %s: %w", deploymentKey, err)
+	}
+	if err := decode.Into(own, &upper); err != nil {
+		return nil, fmt.Errorf("copying the %s: %w", deploymentKey, err)
+	}
+	if own != nil {
+		// An empty list replaces the inherited one too, but omitempty has just dropped it.
+		for name, declared := range decode.Fields(reflect.TypeOf(*own)) {
+			list := reflect.ValueOf(*own).FieldByIndex(declared.Index)
+			if list.Kind() == reflect.Slice && !list.IsNil() && list.Len() == 0 {
+				upper[name] = []any{}
+			}
+		}
+	}
+	// An image is named by ref, or by repository and tag. Image works out what a mix of the parent's and ours means.
+	if image := imageOf(own); image.Ref != nil || image.Repository != nil || image.Tag != nil {
+		for _, key := range []string{"ref", "repository", "tag"} {
+			unstructured.RemoveNestedField(lower, "image", key)
+		}
+	}
+	if err := decode.Into(utils.MergeMaps(lower, upper), &merged); err != nil {
+		return nil, fmt.Errorf("merging the %s: %w", deploymentKey, err)
+	}
+	return &merged, nil
+}

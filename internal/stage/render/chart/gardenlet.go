@@ -1,0 +1,207 @@
+package chart
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"github.com/gardener/gardener/pkg/resourcemanager/controller/garbagecollector/references"
+	"github.com/gardener/gardener/pkg/utils"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+)
+
+// SelfUpgradeName is the ConfigMap from which a starting gardenlet makes its Gardenlet object.
+const SelfUpgradeName = "gardenlet-selfupgrade-config"
+
+const (
+	gardenletName = v1beta1constants.DeploymentNameGardenlet
+
+	configPrefix   = "gardenlet-configmap-"
+	configKey      = "config.yaml"
+	selfUpgradeKey = "gardenlet.yaml"
+)
+
+// Gardenlet returns the objects of the gardenlet that g describes, without the bootstrap Secret.
+//
+// The chart is rendered once, and what the user configured is then laid over its output. So the chart's defaults
+// apply, nothing that it drops is lost, and where it drops nothing the objects are those that Helm would install.
+func (c *Chart) Gardenlet(g *model.Config, kubernetesVersion string) ([]*unstructured.Unstructured, error) {
+	uses := usages(c.content)
+	wanted, err := wishesOf(g)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the configuration: %w", err)
+	}
+	values, err := wanted.chartValues(g.Image.Ref)
+	if err != nil {
+		return nil, err
+	}
+	defaults, err := toTree(g.Configuration)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the configuration: %w", err)
+	}
+	fillRequired(values, c.content.Values, defaults, uses)
+	held := newEscrow(uses)
+	values = held.deposit(values)
+	spellOutZeroes(decode.MapAt(values, "nodeToleration"))
+
+	objects, err := c.Render(gardenletName, v1beta1constants.GardenNamespace, kubernetesVersion, values)
+	if err != nil {
+		return nil, err
+	}
+	if err := wanted.layOver(objects, held); err != nil {
+		return nil, failure.Invalid.New("chart %s does not work as a gardenlet chart: %w", c.Source, err).
+			WithRemedy("Use the gardenlet chart of the image's Gardener release.")
+	}
+	return objects, nil
+}
+
+// layOver makes the rendered objects hold every wish.
+func (w *wishes) layOver(objects []*unstructured.Unstructured, held *escrow) error {
+	deployment := find(objects, "Deployment", func(name string) bool { return name == gardenletName })
+	configMap := find(objects, "ConfigMap", func(name string) bool { return strings.HasPrefix(name, configPrefix) })
+	selfUpgrade := find(objects, "ConfigMap", func(name string) bool { return name == SelfUpgradeName })
+	if deployment == nil || configMap == nil {
+		return fmt.Errorf("it lacks the Deployment %s or the ConfigMap %s*", gardenletName, configPrefix)
+	}
+
+	// Tokens inside an embedded document must return to its parsed form, never to its text.
+	configuration, err := amendDocument(configMap, configKey, held, w.configuration)
+	if err != nil {
+		return err
+	}
+	files := []yamlFile{configuration}
+	if selfUpgrade != nil {
+		gardenlet, err := amendDocument(selfUpgrade, selfUpgradeKey, held, w.gardenletObject(configuration.content))
+		if err != nil {
+			return err
+		}
+		files = append(files, gardenlet)
+	}
+	for _, object := range objects {
+		object.Object = held.restore(object.Object)
+		if object.GetKind() == "Secret" {
+			held.restoreSecret(decode.MapAt(object.Object, "data"))
+		}
+	}
+	for _, file := range files {
+		decode.MapAt(file.configMap.Object, "data")[file.key] = file.text
+	}
+
+	if configuration.amended {
+		rename(configMap, configPrefix+utils.ComputeSHA256Hex([]byte(configuration.text))[:8], deployment)
+	}
+	return w.amendPod(decode.MapAt(deployment.Object, "spec", "template", "spec"))
+}
+
+func find(objects []*unstructured.Unstructured, kind string, named func(string) bool) *unstructured.Unstructured {
+	for _, object := range objects {
+		if object.GetKind() == kind && named(object.GetName()) {
+			return object
+		}
+	}
+	return nil
+}
+
+// yamlFile is YAML inside a ConfigMap.
+type yamlFile struct {
+	configMap *unstructured.Unstructured
+	key       string
+	text      string
+	content   tree
+	amended   bool
+}
+
+// amendDocument lays wanted over a rendered document. It keeps the chart's text if that already says it all.
+func amendDocument(configMap *unstructured.Unstructured, key string, held *escrow, wanted tree) (yamlFile, error) {
+	text, ok := decode.MapAt(configMap.Object, "data")[key].(string)
+	if !ok {
+		return yamlFile{}, fmt.Errorf("ConfigMap %s lacks %s", configMap.GetName(), key)
+	}
+	rendered, err := decodeYAML(text)
+	if err != nil {
+		return yamlFile{}, fmt.Errorf("%s in ConfigMap %s: %w", key, configMap.GetName(), err)
+	}
+	result := yamlFile{configMap: configMap, key: key, text: text, content: utils.MergeMaps(held.restore(rendered), wanted)}
+	if result.amended = !reflect.DeepEqual(result.content, rendered); result.amended {
+		result.text, err = encodeYAML(result.content)
+	}
+	return result, err
+}
+
+// gardenletObject is what the Gardenlet that takes over after a self-upgrade must hold.
+func (w *wishes) gardenletObject(configuration tree) tree {
+	configuration = runtime.DeepCopyJSON(configuration)
+	delete(decode.MapAt(configuration, "seedConfig", "metadata"), "name") // The Gardenlet's own name is the Seed's.
+	deployment := maps.Clone(w.deployment)
+	delete(deployment, "image") // From then on the image comes with the chart.
+	for _, overwrite := range w.overwrites() {
+		deployment[overwrite.field] = overwrite.text
+	}
+	return tree{"spec": tree{"config": configuration, "deployment": deployment}}
+}
+
+// rename renames a ConfigMap, and the Deployment's references to it.
+func rename(configMap *unstructured.Unstructured, name string, deployment *unstructured.Unstructured) {
+	old := configMap.GetName()
+	configMap.SetName(name)
+	pod := decode.MapAt(deployment.Object, "spec", "template")
+	for _, owner := range []tree{deployment.Object, pod} {
+		if annotations := decode.MapAt(owner, "metadata", "annotations"); annotations != nil {
+			delete(annotations, references.AnnotationKey(references.KindConfigMap, old))
+			annotations[references.AnnotationKey(references.KindConfigMap, name)] = name
+		}
+	}
+	for _, volume := range subtrees(decode.MapAt(pod, "spec")["volumes"]) {
+		if source := decode.MapAt(volume, "configMap"); source["name"] == old {
+			source["name"] = name
+		}
+	}
+}
+
+// amendPod adds what the chart cannot express.
+func (w *wishes) amendPod(pod tree) error {
+	containers := subtrees(pod["containers"])
+	index := slices.IndexFunc(containers, func(container tree) bool { return container["name"] == gardenletName })
+	if index < 0 {
+		return errors.New("its Deployment has no container " + gardenletName)
+	}
+	container := containers[index]
+
+	// The chart knows only a variable's name and value.
+	if env := w.deployment["env"]; env != nil {
+		container["env"] = replaceByName(container["env"], env.([]any))
+	}
+	if len(w.imports.ImagePullSecrets) > 0 {
+		var secrets []any
+		for _, name := range w.imports.ImagePullSecrets {
+			secrets = replaceByName(secrets, []any{tree{"name": name}})
+		}
+		pod["imagePullSecrets"] = replaceByName(pod["imagePullSecrets"], secrets)
+	}
+	// The chart puts this field of the pod into the container, where the API server refuses it.
+	if dns, ok := container["dnsConfig"]; ok {
+		pod["dnsConfig"] = dns
+		delete(container, "dnsConfig")
+	}
+	return nil
+}
+
+// replaceByName appends wanted to a list, in place of its items of the same names.
+func replaceByName(list any, wanted []any) []any {
+	var kept []any
+	for _, item := range subtrees(list) {
+		if !slices.ContainsFunc(subtrees(wanted), func(other tree) bool { return other["name"] == item["name"] }) {
+			kept = append(kept, item)
+		}
+	}
+	return append(kept, wanted...)
+}

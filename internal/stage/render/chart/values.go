@@ -1,0 +1,118 @@
+package chart
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"github.com/gardener/gardener/pkg/utils"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+)
+
+// wishes is what the user has configured, and so what the chart's output must hold.
+type wishes struct {
+	imports       *imports.Imports
+	configuration tree
+	deployment    tree
+	// kubeconfigs holds, by connection, those that the chart stores in a Secret and mounts.
+	kubeconfigs tree
+}
+
+func wishesOf(g *model.Config) (*wishes, error) {
+	configuration, configurationErr := toTree(g.Values)
+	deployment, deploymentErr := toTree(g.Deployment)
+	if err := errors.Join(configurationErr, deploymentErr); err != nil {
+		return nil, err
+	}
+	w := &wishes{imports: g.Imports, configuration: configuration, deployment: deployment, kubeconfigs: tree{}}
+	// To the chart a kubeconfig is content. It gives the gardenlet the path, which must stay.
+	seed := decode.MapAt(configuration, "seedClientConnection")
+	if kubeconfig, _ := seed["kubeconfig"].(string); kubeconfig != "" {
+		w.kubeconfigs["seedClientConnection"] = tree{"kubeconfig": kubeconfig}
+	}
+	if g.Imports.Bootstrap == seedmanagementv1alpha1.BootstrapNone {
+		w.kubeconfigs["gardenClientConnection"] = tree{"kubeconfig": g.Imports.GardenletKubeconfig}
+	}
+	for connection := range w.kubeconfigs {
+		delete(decode.MapAt(configuration, connection), "kubeconfig")
+	}
+	return w, nil
+}
+
+// chartValues translates the wishes into the chart's terms.
+func (w *wishes) chartValues(image string) (tree, error) {
+	values, err := toTree(w.imports.ChartValues)
+	if err != nil {
+		return nil, err
+	}
+	// The imports have made sure that none of these is also in chartValues.
+	maps.Copy(values, w.deployment)
+	if image != "" {
+		values = utils.MergeMaps(values, tree{"image": tree{"ref": image}})
+	}
+	for _, overwrite := range w.overwrites() {
+		values[overwrite.value] = overwrite.text
+	}
+	configuration := utils.MergeMaps(runtime.DeepCopyJSON(w.configuration), w.kubeconfigs)
+	if garden := decode.MapAt(configuration, "gardenClientConnection"); garden["bootstrapKubeconfig"] != nil {
+		garden["bootstrapKubeconfig"] = tree{"secretRef": garden["bootstrapKubeconfig"]}
+	}
+	values["config"] = configuration
+
+	// This one may come from a parent, so only now is a clash known.
+	if toleration, ok := configuration["nodeToleration"]; ok {
+		if values["nodeToleration"] != nil {
+			return nil, failure.Invalid.New("chartValues.nodeToleration clashes with componentConfiguration.nodeToleration").
+				WithRemedy("Keep the latter.")
+		}
+		values["nodeToleration"] = toleration
+	}
+	return values, nil
+}
+
+// overwrite is an image vector overwrite, with its names in the chart and in a Gardenlet's spec.deployment.
+type overwrite struct{ value, field, text string }
+
+func (w *wishes) overwrites() []overwrite {
+	return slices.DeleteFunc([]overwrite{
+		{"imageVectorOverwrite", "imageVectorOverwrite", string(w.imports.ImageVectorOverwrite)},
+		{"componentImageVectorOverwrites", "componentImageVectorOverwrite", string(w.imports.ComponentImageVectorOverwrites)},
+		{"chartsImageVectorOverwrite", "chartsImageVectorOverwrite", string(w.imports.ChartsImageVectorOverwrite)},
+	}, func(o overwrite) bool { return o.text == "" })
+}
+
+// fillRequired supplies the gardenlet's own default where the user has set part of a section, and the chart insists on
+// the rest but has no default for it.
+func fillRequired(values, chartDefaults, gardenletDefaults tree, uses map[string]usage) {
+	for dotted, use := range uses {
+		path := strings.Split(dotted, ".")
+		if !use.required || path[0] != "config" || len(path) < 2 {
+			continue
+		}
+		parent, key := path[:len(path)-1], path[len(path)-1]
+		section := decode.MapAt(values, parent...)
+		if section == nil || section[key] != nil || decode.MapAt(chartDefaults, parent...)[key] != nil {
+			continue
+		}
+		if value, _, _ := unstructured.NestedFieldNoCopy(gardenletDefaults, path[1:]...); value != nil {
+			section[key] = value
+		}
+	}
+}
+
+// spellOutZeroes gets a nodeToleration of 0 past the chart's "if", which would drop the pod's toleration.
+func spellOutZeroes(nodeToleration tree) {
+	for key, seconds := range nodeToleration {
+		if seconds == int64(0) {
+			nodeToleration[key] = "0"
+		}
+	}
+}
