@@ -40,7 +40,7 @@ func (c *Chart) Gardenlet(g *model.Config, kubernetesVersion string) ([]*unstruc
 	if err != nil {
 		return nil, fmt.Errorf("encoding the configuration: %w", err)
 	}
-	values, err := wanted.chartValues(g.Image.Ref)
+	values, err := wanted.chartValues()
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,6 @@ func (w *wishes) gardenletObject(configuration tree) tree {
 	configuration = runtime.DeepCopyJSON(configuration)
 	delete(decode.MapAt(configuration, "seedConfig", "metadata"), "name") // The Gardenlet's own name is the Seed's.
 	deployment := maps.Clone(w.deployment)
-	delete(deployment, "image") // From then on the image comes with the chart.
 	for _, overwrite := range w.overwrites() {
 		deployment[overwrite.field] = overwrite.text
 	}

@@ -172,7 +172,7 @@ func wantConfiguration(t *testing.T, g *model.Config, got output) {
 	}, overwrites)
 
 	deployment := must(toTree(g.Deployment))
-	deployment["image"] = nil
+	deployment["image"] = tree{"ref": image}
 	maps.Copy(deployment, overwrites)
 	upgrade := decode.MapAt(g.Imports.ChartValues, "selfUpgrade")
 	maps.Copy(deployment, decode.MapAt(upgrade, "deployment"))

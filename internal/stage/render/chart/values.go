@@ -32,6 +32,10 @@ func wishesOf(g *model.Config) (*wishes, error) {
 	if err := errors.Join(configurationErr, deploymentErr); err != nil {
 		return nil, err
 	}
+	// A Gardenlet resource needs it too: without one, the gardenlet deploys its chart's default image.
+	if g.Image.Ref != "" {
+		deployment = utils.MergeMaps(deployment, tree{"image": tree{"ref": g.Image.Ref}})
+	}
 	w := &wishes{imports: g.Imports, configuration: configuration, deployment: deployment, kubeconfigs: tree{}}
 	// To the chart a kubeconfig is content. It gives the gardenlet the path, which must stay.
 	seed := decode.MapAt(configuration, "seedClientConnection")
@@ -48,16 +52,13 @@ func wishesOf(g *model.Config) (*wishes, error) {
 }
 
 // chartValues translates the wishes into the chart's terms.
-func (w *wishes) chartValues(image string) (tree, error) {
+func (w *wishes) chartValues() (tree, error) {
 	values, err := toTree(w.imports.ChartValues)
 	if err != nil {
 		return nil, err
 	}
 	// The imports have made sure that none of these is also in chartValues.
 	maps.Copy(values, w.deployment)
-	if image != "" {
-		values = utils.MergeMaps(values, tree{"image": tree{"ref": image}})
-	}
 	for _, overwrite := range w.overwrites() {
 		values[overwrite.value] = overwrite.text
 	}

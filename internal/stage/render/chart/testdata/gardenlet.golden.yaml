@@ -474,6 +474,8 @@ data:
         helm:
           ociRepository:
             ref: example.com/gardenlet:v1.155.2
+        image:
+          ref: registry.example.com:5000/gardenlet:v1.155.2
         imageVectorOverwrite: |
           images:
           - name: pause-container
