@@ -53,27 +53,36 @@ func (a *app) deleteCommand() *cobra.Command {
 the gardenlet deletes its backup bucket. Shows what goes, and asks.`,
 		Args: cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
-			if !confirmed {
-				if err := a.confirmDelete(ctx, job); err != nil {
-					return err
-				}
+			if confirmed {
+				return a.export(ctx, job.Delete)
 			}
-			return a.export(ctx, job.Delete)
+			return a.export(ctx, func(ctx context.Context) (*imports.Exports, error) { return a.askAndDelete(ctx, job) })
 		}),
 	}
 	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask; needed where there is no terminal")
 	return command
 }
 
-func (a *app) confirmDelete(ctx context.Context, job *gardenlet.Job) error {
+func (a *app) askAndDelete(ctx context.Context, job *gardenlet.Job) (*imports.Exports, error) {
 	if !isTerminal(a.stdin) || !isTerminal(a.stderr) || a.flags.imports == "-" || a.flags.descriptor == "-" {
-		return failure.Invalid.New("delete asks before it acts, and there is no terminal to ask on").
+		return nil, failure.Invalid.New("delete asks before it acts, and there is no terminal to ask on").
 			WithRemedy("See what goes with `plan --delete`, and then add --yes.")
 	}
 	plan, err := job.PlanDelete(ctx)
-	if err != nil || plan.Empty {
-		return err
+	switch {
+	case err != nil:
+		return nil, err
+	case plan.Empty:
+		// Delete would plan again, and remove without a question whatever has appeared since.
+		a.log.Info("Nothing to remove")
+		return &imports.Exports{SeedName: plan.SeedName, State: imports.Removed, Conditions: []imports.Condition{}}, nil
+	case !a.confirm(ctx, plan):
+		return nil, failure.Refused.New("the delete was not confirmed, and nothing was written")
 	}
+	return job.Delete(ctx)
+}
+
+func (a *app) confirm(ctx context.Context, plan *gardenlet.Plan) bool {
 	printPlan(newPrinter(a.stderr), plan)
 	_, _ = fmt.Fprintf(a.stderr, "\nDelete seed %s, and its backup bucket if it has one? [y/N] ", plan.SeedName)
 
@@ -84,13 +93,11 @@ func (a *app) confirmDelete(ctx context.Context, job *gardenlet.Job) error {
 	}()
 	select {
 	case line := <-answer:
-		if line == "y" || line == "yes" {
-			return nil
-		}
+		return line == "y" || line == "yes"
 	case <-ctx.Done():
 		_, _ = io.WriteString(a.stderr, "\n")
+		return false
 	}
-	return failure.Refused.New("the delete was not confirmed, and nothing was written")
 }
 
 func (a *app) rebootstrapCommand() *cobra.Command {
