@@ -88,7 +88,14 @@ func TestFaults(t *testing.T) {
 			header + "componentConfiguration: {seedConfig: {spec: {backup: {secretRef: {name: a}, credentialsRef: {name: b}}}}}",
 			[]string{"componentConfiguration.seedConfig.spec.backup.secretRef: contradicts"},
 		},
-		"registry":     {seed + "registry: {password: canary, caBundle: canary}", []string{"registry.caBundle:", "registry.username: required"}},
+		"registry": {seed + "registry: {password: canary, caBundle: canary}", []string{"registry.caBundle:", "registry.username: required"}},
+		"registries": {
+			seed + "registries: {'a.example.com:5000': {password: canary}, 'https://b.example.com': {}, c.example.com/charts: {}, 'me:canary@d': {}}",
+			[]string{
+				"registries[a.example.com:5000].username: required", "registries[c.example.com/charts]: must be named by a host",
+				"registries[https...]: must be named by a host", "registries[me...]: must be named by a host",
+			},
+		},
 		"chart URL":    {seed + "chart: https://canary.example.com/a.tgz", []string{"chart: must be a folder"}},
 		"chart login":  {seed + "chart: oci://me:canary@oci.example.com/a:v1", []string{"chart: must not hold credentials"}},
 		"pull secrets": {seed + "imagePullSecrets: [a, a, _canary]", []string{"imagePullSecrets[1]: is a duplicate", "imagePullSecrets[2]:"}},

@@ -51,7 +51,9 @@ type Imports struct {
 	Chart string `json:"chart,omitempty"`
 	// ChartValues are values of the gardenlet chart that have no field here.
 	ChartValues map[string]any `json:"chartValues,omitempty"`
-	// Registry gives access to oci:// charts. Without it, Docker's configuration file applies.
+	// Registries gives access to oci:// charts, by host. For any other host, Docker's configuration file applies.
+	Registries map[string]Registry `json:"registries,omitempty"`
+	// Registry is the entry of registries for the host of chart, or else for that of the descriptor's chart.
 	Registry *Registry `json:"registry,omitempty"`
 
 	// SeedBackupCredentials is the content of the Secret that the Seed's spec.backup.credentialsRef names.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/x509"
 	"encoding/json"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -138,16 +139,28 @@ func (v *validator) credentials(in *Imports) {
 		v.unique(path, secrets, name)
 	}
 
-	if registry, path := in.Registry, field.NewPath("registry"); registry != nil {
-		if registry.Username == "" && registry.Password != "" {
-			v.add(field.Required(path.Child("username"), "it goes with the password"))
+	if in.Registry != nil {
+		v.registry(field.NewPath("registry"), *in.Registry)
+	}
+	for host, registry := range in.Registries {
+		path := field.NewPath("registries")
+		if address, err := url.Parse("oci://" + host); err != nil || address.Host != host || host == "" {
+			v.fault(path.Key(decode.Printable(host)), "must be named by a host such as registry.example.com:5000, with no scheme and no path")
+		} else {
+			v.registry(path.Key(host), registry)
 		}
-		if registry.Username != "" && registry.Password == "" {
-			v.add(field.Required(path.Child("password"), "it goes with the username"))
-		}
-		if registry.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(registry.CABundle)) {
-			v.fault(path.Child("caBundle"), "must hold certificates in PEM, not in base64")
-		}
+	}
+}
+
+func (v *validator) registry(path *field.Path, registry Registry) {
+	if registry.Username == "" && registry.Password != "" {
+		v.add(field.Required(path.Child("username"), "it goes with the password"))
+	}
+	if registry.Username != "" && registry.Password == "" {
+		v.add(field.Required(path.Child("password"), "it goes with the username"))
+	}
+	if registry.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(registry.CABundle)) {
+		v.fault(path.Child("caBundle"), "must hold certificates in PEM, not in base64")
 	}
 }
 
@@ -177,7 +190,7 @@ func (v *validator) chart(path *field.Path, source string, builtins ...string) {
 	case isURL && scheme != "oci", strings.HasPrefix(source, "builtin:") && !slices.Contains(builtins, source):
 		v.fault(path, "must be %s", strings.Join(slices.Concat(builtins, []string{"a folder, a .tgz or an oci:// reference"}), ", "))
 	case strings.Contains(host, "@"):
-		v.fault(path, "must not hold credentials: put them under registry")
+		v.fault(path, "must not hold credentials: put them under registries")
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
@@ -31,6 +32,8 @@ type app struct {
 	log            *logrus.Logger
 	terminal       *terminal
 	flags          flags
+	// imports are nil until a job has loaded them.
+	imports *imports.Imports
 	// started tells a command's errors from those of its command line.
 	started bool
 }

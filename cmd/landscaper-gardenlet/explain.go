@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"strings"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
 
 const (
@@ -18,6 +20,8 @@ const (
 
 // explain ends the log with a failure's cause and remedy, and leaves them as the pod's termination message.
 func (a *app) explain(f failure.Error) {
+	// A job has redacted its own errors, but not those of the command line and of init.
+	f.Cause = errors.New(redact.Text(f.Error()))
 	if f.Remedy == "" && f.Kind == failure.Invalid {
 		f.Remedy = "Correct the input. Nothing was written."
 	}

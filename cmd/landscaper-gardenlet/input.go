@@ -23,7 +23,8 @@ func (a *app) newJob() (*gardenlet.Job, error) {
 	options := gardenlet.Options{SkipChecks: f.skipChecks, Timeout: f.timeout, IntegrationTest: f.integrationTest, Log: a.log}
 
 	var errs [6]error
-	options.Imports, errs[0] = a.loadImports()
+	a.imports, errs[0] = a.loadImports()
+	options.Imports = a.imports
 	options.Garden, errs[1] = kubeconfigByFlag("--garden-kubeconfig", f.gardenKubeconfig, f.gardenContext)
 	options.Seed, errs[2] = a.seedKubeconfig()
 

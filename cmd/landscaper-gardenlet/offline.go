@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/scaffold"
@@ -95,10 +95,12 @@ func (a *app) renderCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			// A chart may have put one of its values under a name that gives nothing away.
+			templated := redact.Find(a.imports.ChartValues)
 			list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
 			for _, manifest := range manifests {
 				if !showSecrets {
-					diff.HideCredentials(manifest)
+					manifest.Object = redact.Value(manifest.Object, templated...).(map[string]any)
 				}
 				list.Items = append(list.Items, *manifest)
 			}
@@ -108,7 +110,7 @@ func (a *app) renderCommand() *cobra.Command {
 			return printManifests(a.stdout, list.Items)
 		}),
 	}
-	command.Flags().BoolVar(&showSecrets, "show-secrets", false, "print the data of Secrets, and variables that look like credentials")
+	command.Flags().BoolVar(&showSecrets, "show-secrets", false, "print credentials too, such as the data of Secrets")
 	return command
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
 // An add-on carries what its removal needs to know, since by then it has left the imports.
@@ -31,7 +32,7 @@ type Addon struct {
 	Lifecycle imports.Lifecycle
 
 	// render makes the content, for an add-on that has some.
-	render func(context.Context, *Addon, cluster.Pair) error
+	render func(context.Context, *Addon, cluster.Pair, model.Registries) error
 }
 
 // kind is all that differs between the kinds of add-on. A new kind is one more entry in kinds.
@@ -75,18 +76,18 @@ func Declared(in *imports.Imports) []*Addon {
 }
 
 // Render gives the imports' add-ons with their content. With no seed cluster, charts get a recent Kubernetes version.
-func Render(ctx context.Context, clusters cluster.Pair, in *imports.Imports, seedName string) ([]*Addon, error) {
-	addons := Declared(in)
+func Render(ctx context.Context, clusters cluster.Pair, config *model.Config) ([]*Addon, error) {
+	addons := Declared(config.Imports)
 	errs := make([]error, len(addons))
 	var renders errgroup.Group
 	renders.SetLimit(8) // Enough to hide a registry's latency.
 	for i, addon := range addons {
 		renders.Go(func() error {
 			if addon.render != nil {
-				errs[i] = addon.render(ctx, addon, clusters)
+				errs[i] = addon.render(ctx, addon, clusters, config.Registries)
 			}
 			for _, manifest := range Manifests(addon) {
-				manifest.Seal(seedName)
+				manifest.Seal(config.Seed.GetName())
 			}
 			return nil
 		})

@@ -23,6 +23,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
 )
 
@@ -39,8 +40,8 @@ func declaredResources(in *imports.Imports) []*Addon {
 		addons = append(addons, &Addon{
 			Manifest: object.New(ref, resourcesv1alpha1.SchemeGroupVersion.Version, resource),
 			Timeout:  declared.Timeout.Duration,
-			render: func(ctx context.Context, addon *Addon, clusters cluster.Pair) error {
-				objects, err := objectsOf(ctx, clusters, declared, in.Registry)
+			render: func(ctx context.Context, addon *Addon, clusters cluster.Pair, registries model.Registries) error {
+				objects, err := objectsOf(ctx, clusters, declared, registries)
 				if err == nil {
 					err = addon.pack(objects)
 				}
@@ -55,14 +56,14 @@ func declaredResources(in *imports.Imports) []*Addon {
 }
 
 func objectsOf(
-	ctx context.Context, clusters cluster.Pair, declared imports.ManagedResource, registry *imports.Registry,
+	ctx context.Context, clusters cluster.Pair, declared imports.ManagedResource, registries model.Registries,
 ) ([]*unstructured.Unstructured, error) {
 	version, namespace, err := receiverOf(ctx, clusters, declared)
 	if err != nil {
 		return nil, err
 	}
 	if declared.Chart != "" {
-		source, err := chart.Open(ctx, declared.Chart, registry)
+		source, err := chart.Open(ctx, declared.Chart, registries)
 		if err != nil {
 			return nil, err
 		}

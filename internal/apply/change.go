@@ -85,17 +85,17 @@ func (a Applier) compare(ctx context.Context, desired, live *object.Object) (*Ch
 	switch {
 	case cluster.IsDenied(err):
 		progress.From(ctx).Warn("Without the right to dry-run them, changes are estimated: removed fields may not show")
-		if result = diff.Overlay(live, desired); untouched(live, desired) {
+		if result = object.Overlay(live, desired); untouched(live, desired) {
 			return nil, nil
 		}
 	case cluster.IsRefused(err):
-		result, change.Refusal = diff.Overlay(live, desired), err
+		result, change.Refusal = object.Overlay(live, desired), err
 	case err != nil:
 		return nil, err
 	default:
 		result = a.afterTakeOver(ctx, live, result)
 	}
-	if diff.Same(live, result) && !needsTakeOver(live, desired) {
+	if object.Same(live, result) && !needsTakeOver(live, desired) {
 		return nil, nil
 	}
 	for key := range surplusData(live, desired) {

@@ -18,6 +18,8 @@ type Config struct {
 	Imports *imports.Imports
 	// Image is the zero value where none is needed.
 	Image Image
+	// Registries gives access to the charts of the gardenlet and of the add-ons.
+	Registries Registries
 	// Configuration is Values typed, with Gardener's defaults.
 	Configuration *gardenletconfigv1alpha1.GardenletConfiguration
 	// Values is the GardenletConfiguration as given: no defaults of Gardener's, and zero values and unknown fields kept.

@@ -56,7 +56,7 @@ func (p *Reconcile) Story() Story {
 	for _, change := range p.Changes() {
 		entry := Entry{Action: change.Action, Ref: change.Ref}
 		if change.Live != nil && change.Result != nil {
-			entry.Fields = diff.Objects(change.Live, change.Result)
+			entry.Fields = object.Diff(change.Live, change.Result)
 		}
 		switch {
 		case change == p.Deployment && change.Live != nil:
@@ -176,7 +176,7 @@ func (p *Reconcile) contentChanges(resource *apply.Change) []diff.Field {
 			fields = append(fields, diff.Field{Path: name, To: "(new)"})
 			continue
 		}
-		for _, field := range diff.Objects(before[name], after[name]) {
+		for _, field := range object.Diff(before[name], after[name]) {
 			field.Path = name + " " + field.Path
 			fields = append(fields, field)
 		}

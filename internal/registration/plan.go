@@ -81,7 +81,7 @@ func Prepare(ctx context.Context, clusters cluster.Pair, s *snapshot.Snapshot) (
 		result, err = withDefaults(next)
 	}
 	if err == nil && live != nil {
-		p.Fields = diff.Objects(live, result)
+		p.Fields = object.Diff(live, result)
 	}
 	return p, cluster.Failed("trying", p.wanted.Ref(), err)
 }

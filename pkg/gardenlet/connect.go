@@ -121,7 +121,7 @@ func (r *run) completeFromShoot(ctx context.Context, in *imports.Imports) (err e
 			return err
 		}
 	}
-	completed, warnings, err := input.Complete(in, r.input.Image, r.shoot)
+	completed, warnings, err := input.Complete(in, r.config.Image, r.shoot)
 	r.desired.Config = completed
 	r.log.Warn(warnings...)
 	return err

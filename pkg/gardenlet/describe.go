@@ -56,7 +56,8 @@ func (r *run) describe(operation string, empty bool, entries []plan.Entry) *Plan
 func (r *run) describeFields(fields []diff.Field) []FieldChange {
 	var described []FieldChange
 	for _, field := range fields {
-		described = append(described, FieldChange{Path: field.Path, From: r.log.Redact(field.From), To: r.log.Redact(field.To)})
+		from, to := r.log.RedactChange(field.From, field.To)
+		described = append(described, FieldChange{Path: field.Path, From: from, To: to})
 	}
 	return described
 }

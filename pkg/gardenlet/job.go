@@ -81,7 +81,7 @@ func New(options Options) (*Job, error) {
 		errs = append(errs, err)
 	}
 	if options.Imports != nil {
-		j.hideCredentials(in)
+		j.log.Hide(input.Credentials(in)...)
 		errs = append(errs, j.complete(in), j.judgeTarget(object.Garden, in.GardenCluster), j.judgeTarget(object.Seed, in.SeedCluster))
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -14,6 +14,7 @@ func (r *run) observe(ctx context.Context, request snapshot.Request) (*snapshot.
 	if err != nil {
 		return nil, err
 	}
+	r.log.Hide(s.ExposedCredentials()...)
 	// An earlier delete is still at work, and what the snapshot shows in that namespace is about to go.
 	if namespace := s.Live(object.GardenNamespace); namespace.Terminating() && r.purpose == snapshot.Reconcile && !r.preview {
 		if err := watch.Gone(ctx, r.clusters, namespace); err != nil {

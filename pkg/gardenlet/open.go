@@ -65,7 +65,7 @@ func (r *run) render(ctx context.Context) (err error) {
 		return nil
 	}
 	chartErr := r.renderChart(ctx, g)
-	r.desired.Addons, err = addon.Render(ctx, r.clusters, in, g.Seed.GetName())
+	r.desired.Addons, err = addon.Render(ctx, r.clusters, g)
 	return errors.Join(chartErr, err)
 }
 

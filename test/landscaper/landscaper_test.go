@@ -153,7 +153,7 @@ func TestFleet(t *testing.T) {
 	var got []summary
 	for _, r := range *runs {
 		got = append(got, summary{
-			r.Seed.GetName(), r.Gardenlet.Configuration.LogLevel, r.Seed.GetAnnotations()["note"],
+			r.Seed.GetName(), r.Config.Configuration.LogLevel, r.Seed.GetAnnotations()["note"],
 			*r.Deployment.ReplicaCount, len(r.Imports.ImagePullSecrets), r.Target != nil,
 		})
 	}

@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
@@ -74,6 +77,23 @@ func MapAt(root map[string]any, keys ...string) map[string]any {
 		root, _ = root[key].(map[string]any)
 	}
 	return root
+}
+
+// Rewrite replaces each scalar of a parsed value by what change makes of it, in place and in the order of the keys.
+func Rewrite(value any, path *field.Path, change func(path *field.Path, scalar any) any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			value[key] = Rewrite(value[key], path.Child(Printable(key)), change)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = Rewrite(item, path.Index(i), change)
+		}
+	default:
+		return change(path, value)
+	}
+	return value
 }
 
 // readText returns the content of r as UTF-8 with no byte-order mark.

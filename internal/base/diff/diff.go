@@ -1,7 +1,8 @@
-// Package diff compares objects field by field, and hides credentials in what it shows.
+// Package diff compares JSON data field by field, and hides credentials in what it shows.
 package diff
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
 
 // Field is one difference. An empty side means that the field is not set there.
@@ -21,8 +22,22 @@ type Field struct {
 
 var plainText = regexp.MustCompile(`^[\w/][\w./:@+-]*$`)
 
-// Fields lists the differences between two values, in a stable order.
-func Fields(from, to any) []Field { return compare("", from, to) }
+// Fields lists the differences between two values, in a stable order, with the credentials of both sides hidden.
+func Fields(from, to any) []Field {
+	fields := compare("", from, to)
+	if len(fields) == 0 {
+		return nil
+	}
+	// A field is shown as it is in the values without their credentials. One that is the same there was a credential.
+	harmless := map[string]Field{}
+	for _, field := range compare("", redact.Value(from), redact.Value(to)) {
+		harmless[field.Path] = field
+	}
+	for i, field := range fields {
+		fields[i] = cmp.Or(harmless[field.Path], Field{Path: field.Path, From: redact.Hidden, To: redact.Hidden})
+	}
+	return fields
+}
 
 func compare(path string, from, to any) []Field {
 	if reflect.DeepEqual(from, to) {
@@ -89,7 +104,7 @@ func show(value any) string {
 	if value == nil {
 		return ""
 	}
-	if text, ok := value.(string); ok && (plainText.MatchString(text) && !json.Valid([]byte(text)) || text == progress.Hidden) {
+	if text, ok := value.(string); ok && (plainText.MatchString(text) && !json.Valid([]byte(text)) || text == redact.Hidden) {
 		return text
 	}
 	var encoded strings.Builder
@@ -122,8 +137,8 @@ func Contains(live, desired any) bool {
 	}
 }
 
-// overlay is live with everything that desired sets: a guess at an apply's result, which knows nothing of removals.
-func overlay(live, desired any) any {
+// Overlay is live with everything that desired sets: a guess at an apply's result, which knows nothing of removals.
+func Overlay(live, desired any) any {
 	if Contains(live, desired) {
 		return live
 	}
@@ -133,7 +148,7 @@ func overlay(live, desired any) any {
 		result := map[string]any{}
 		maps.Copy(result, liveMap)
 		for key, value := range desired {
-			if merged := overlay(liveMap[key], value); merged != nil {
+			if merged := Overlay(liveMap[key], value); merged != nil {
 				result[key] = merged
 			}
 		}
@@ -144,7 +159,7 @@ func overlay(live, desired any) any {
 		for i, item := range desired {
 			fields, _ := item.(map[string]any)
 			name, _ := fields["name"].(string)
-			if result[i] = overlay(liveItems[name], item); result[i] == nil {
+			if result[i] = Overlay(liveItems[name], item); result[i] == nil {
 				result[i] = item
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
 
 // The log fields by which a terminal can show steps live.
@@ -24,7 +26,7 @@ const (
 
 // Reporter writes a run's log.
 type Reporter struct {
-	Secrets
+	redact.Secrets
 
 	log    logrus.FieldLogger
 	warned sync.Map

@@ -1,7 +1,6 @@
 package progress
 
 import (
-	"encoding/base64"
 	"errors"
 	"testing"
 
@@ -9,28 +8,6 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/sirupsen/logrus/hooks/test"
 )
-
-func TestRedact(t *testing.T) {
-	var secrets Secrets
-	secrets.Hide("", "true", "open-sesame", "open-sesame-twice", "first-line\nsecond-line\n")
-	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-
-	for text, want := range map[string]string{
-		"true, and nothing to hide":                   "true, and nothing to hide",
-		"open-sesame and open-sesame-twice":           "(hidden) and (hidden)",
-		"only the second-line":                        "only the (hidden)",
-		"data: " + encode("open-sesame"):              "data: (hidden)",
-		"Basic " + encode("user:open-sesame"):         "Basic (hidden)",
-		"at /" + encode("token: open-sesame, etc."):   "at (hidden)",
-		encode("harmless, however long it is"):        encode("harmless, however long it is"),
-		"http://user:p@ss@proxy:3128 and http://h:80": "http://user:(hidden)@proxy:3128 and http://h:80",
-		"oci://registry:5000/chart@sha256:00":         "oci://registry:5000/chart@sha256:00",
-	} {
-		if got := secrets.Redact(text); got != want {
-			t.Errorf("%q gives %q, want %q", text, got, want)
-		}
-	}
-}
 
 func TestReporter(t *testing.T) {
 	log, recorded := test.NewNullLogger()

@@ -46,7 +46,7 @@ func Complete(in *imports.Imports, image model.Image, shoot *gardencorev1beta1.S
 	}
 	completeConnection(values, in.Bootstrap)
 
-	g := &model.Config{Imports: in, Image: image, Values: values, Deployment: deployment}
+	g := &model.Config{Imports: in, Image: image, Registries: c.registries(), Values: values, Deployment: deployment}
 	if err := decode.Into(values, &g.Configuration); err != nil {
 		return nil, c.warnings, fmt.Errorf("decoding the completed configuration: %w", err)
 	}

@@ -6,8 +6,6 @@ import (
 	"io"
 	"maps"
 	"reflect"
-	"regexp"
-	"slices"
 	"strings"
 
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
@@ -18,6 +16,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
 )
 
@@ -173,34 +172,16 @@ func (c *conversion) convertImage() {
 	}
 }
 
-// withholdCredentials replaces by a gap all text that looks like a credential, by its name or its form.
+// withholdCredentials leaves a gap in place of each value that holds a credential.
 func (c *conversion) withholdCredentials() {
-	secretName := regexp.MustCompile(`(?i)^[^/]*(kubeconfig|password|passwd|passphrase|token|secret|credentials?|` +
-		`[_-]key|(access|api|private|secret)key)$`)
-	secretForm := regexp.MustCompile(`://[^/@\s]+@|PRIVATE KEY-----|client-key-data`)
-
-	var walk func(path *field.Path, name string, value any) any
-	walk = func(path *field.Path, name string, value any) any {
-		switch value := value.(type) {
-		case string:
-			if value != "" && value != decode.Gap && (secretName.MatchString(name) || secretForm.MatchString(value)) {
-				c.note("%s looks like a credential and is left out", path)
-				return decode.Gap
-			}
-		case map[string]any:
-			for _, key := range slices.Sorted(maps.Keys(value)) {
-				name := key
-				if variable, ok := value["name"].(string); ok && key == "value" {
-					name = variable
-				}
-				value[key] = walk(path.Child(decode.Printable(key)), name, value[key])
-			}
-		case []any:
-			for i, item := range value {
-				value[i] = walk(path.Index(i), "", item)
-			}
+	if seed := decode.MapAt(c.file, "componentConfiguration", "seedClientConnection"); seed["kubeconfig"] != nil && seed["kubeconfig"] != "" {
+		seed["kubeconfig"] = redact.Hidden
+	}
+	c.file = decode.Rewrite(redact.Value(c.file), nil, func(path *field.Path, value any) any {
+		if text, _ := value.(string); strings.Contains(text, redact.Hidden) {
+			c.note("%s looks like a credential and is left out", path)
+			return decode.Gap
 		}
 		return value
-	}
-	walk(nil, "", c.file)
+	}).(map[string]any)
 }

@@ -22,7 +22,6 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/charts"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
@@ -46,11 +45,11 @@ type Chart struct {
 	archive []byte
 }
 
-// Open reads the chart at ref: a folder, a .tgz, an oci:// reference or builtin:<name>. The registry may be nil.
-func Open(ctx context.Context, ref string, registry *imports.Registry) (*Chart, error) {
+// Open reads the chart at ref: a folder, a .tgz, an oci:// reference or builtin:<name>.
+func Open(ctx context.Context, ref string, registries model.Registries) (*Chart, error) {
 	switch {
 	case strings.HasPrefix(ref, ociScheme):
-		packed, err := pull(ctx, ref, registry)
+		packed, err := pull(ctx, ref, registries.For(ref))
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +75,7 @@ const whatAChartIs = "Name a folder with a Chart.yaml, a .tgz from `helm package
 // minor version is not the embedded chart's, else the embedded one.
 func OpenGardenlet(ctx context.Context, g *model.Config) (*Chart, error) {
 	if ref := gardenletChartRef(g); ref != "" {
-		return Open(ctx, ref, g.Imports.Registry)
+		return Open(ctx, ref, g.Registries)
 	}
 	embedded, err := open("embedded in this program", func() (*helmchart.Chart, error) {
 		return loadFS(gardenercharts.ChartGardenlet, gardenercharts.ChartPathGardenlet)

@@ -120,7 +120,7 @@ func TestRenderOfAFolderAndOfItsArchive(t *testing.T) {
 		"charts/sub/templates/a.yml": object("Secret", "sub"),
 	})
 	for _, ref := range []string{source, packaged(t, source)} {
-		chart := must(Open(t.Context(), ref, nil))
+		chart := must(Open(t.Context(), ref, model.Registries{}))
 		if chart.Version.String() != "1.2.3" || chart.Source != ref {
 			t.Errorf("version %s, source %s", chart.Version, chart.Source)
 		}
@@ -150,7 +150,7 @@ func TestFaultyCharts(t *testing.T) {
 		{"too large", file(strings.Repeat("x", maxArchiveSize+1)), "larger than 16 MiB"},
 		{"unknown builtin", "builtin:shoot-acces", "builtin:shoot-access"},
 		{"other scheme", "https://me:canary@127.0.0.1:1/c.tgz", "https://"},
-		{"credentials in a reference", "oci://me:canary@127.0.0.1:1/c:1.0.0", "registry.password"},
+		{"credentials in a reference", "oci://me:canary@127.0.0.1:1/c:1.0.0", "under registries"},
 		{"reference without a version", "oci://127.0.0.1:1/charts/c", "<version>"},
 		{"missing dependency", folder(t, map[string]string{"Chart.yaml": chartFile + "dependencies: [{name: sub}]"}), "dependency sub"},
 		{"other Kubernetes", folder(t, map[string]string{"Chart.yaml": chartFile + "kubeVersion: <1.20"}), "needs Kubernetes <1.20"},
@@ -162,7 +162,7 @@ func TestFaultyCharts(t *testing.T) {
 		}), "/password"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			chart, err := Open(t.Context(), c.ref, nil)
+			chart, err := Open(t.Context(), c.ref, model.Registries{})
 			if err == nil {
 				_, err = chart.Render("r", "ns", "", tree{"password": `canary's "word"`})
 			}
@@ -197,7 +197,7 @@ func TestChoiceOfTheGardenletChart(t *testing.T) {
 }
 
 func TestShootAccess(t *testing.T) {
-	chart := must(Open(t.Context(), "builtin:shoot-access", nil))
+	chart := must(Open(t.Context(), "builtin:shoot-access", model.Registries{}))
 	render := func(values string) ([]*unstructured.Unstructured, error) {
 		return chart.Render("audit", "gardenlet-addons", "", must(decodeYAML(values)))
 	}

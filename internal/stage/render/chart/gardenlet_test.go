@@ -54,7 +54,7 @@ func embedded(t testing.TB) *Chart {
 // forEachRelease runs test with the real chart of each tested Gardener release.
 func forEachRelease(t *testing.T, test func(*testing.T, *Chart)) {
 	for _, release := range charttest.Releases {
-		t.Run(release, func(t *testing.T) { test(t, must(Open(t.Context(), charttest.Folder(t, release), nil))) })
+		t.Run(release, func(t *testing.T) { test(t, must(Open(t.Context(), charttest.Folder(t, release), model.Registries{}))) })
 	}
 }
 
@@ -249,7 +249,7 @@ func TestNodeTolerationMayNotBeSetTwice(t *testing.T) {
 }
 
 func TestAnotherChartIsNoGardenlet(t *testing.T) {
-	chart := must(Open(t.Context(), folder(t, map[string]string{"templates/a.yaml": object("ConfigMap", "a")}), nil))
+	chart := must(Open(t.Context(), folder(t, map[string]string{"templates/a.yaml": object("ConfigMap", "a")}), model.Registries{}))
 	_, err := chart.Gardenlet(gardenlet(""), "")
 	wantFailure(t, err, failure.Invalid, chart.Source, "Deployment gardenlet")
 }

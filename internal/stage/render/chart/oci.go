@@ -34,10 +34,7 @@ const (
 var errNoChart = errors.New("the artifact is not a Helm chart")
 
 // pull returns the archive behind an oci:// reference. Gardener's own puller takes credentials only from a cluster.
-func pull(ctx context.Context, ref string, registry *imports.Registry) ([]byte, error) {
-	if registry == nil {
-		registry = &imports.Registry{}
-	}
+func pull(ctx context.Context, ref string, registry imports.Registry) ([]byte, error) {
 	reference, err := parseReference(ref)
 	if err != nil {
 		return nil, err
@@ -63,7 +60,7 @@ func pull(ctx context.Context, ref string, registry *imports.Registry) ([]byte, 
 		return nil, failure.Unreachable.New("stopped while pulling chart %s: %w", ref, context.Cause(ctx))
 	case guarded.untrusted.Load() != nil:
 		return nil, failure.Unreachable.New("the certificate of registry %s is not trusted: %w", host, guarded.untrusted.Load()).
-			WithRemedy("Put its certificate authority in registry.caBundle.")
+			WithRemedy("Put its certificate authority in registries[%s].caBundle.", host)
 	default:
 		return nil, explainPull(ref, host, err)
 	}
@@ -73,7 +70,7 @@ func parseReference(ref string) (name.Reference, error) {
 	address := strings.TrimPrefix(ref, ociScheme)
 	if at := strings.Index(address, "@"); at >= 0 && (strings.Contains(address[at:], "/") || !strings.Contains(address, "/")) {
 		return nil, failure.Invalid.New("an oci:// reference may not hold credentials").
-			WithRemedy("Put them in registry.username and registry.password.")
+			WithRemedy("Put them under registries.")
 	}
 	// A tag cannot hold a version's plus sign, so Helm pushes it as an underscore.
 	reference, err := name.ParseReference(strings.ReplaceAll(address, "+", "_"), name.StrictValidation)
@@ -84,7 +81,7 @@ func parseReference(ref string) (name.Reference, error) {
 	return reference, nil
 }
 
-func authenticator(ctx context.Context, reference name.Reference, registry *imports.Registry) (authn.Authenticator, error) {
+func authenticator(ctx context.Context, reference name.Reference, registry imports.Registry) (authn.Authenticator, error) {
 	if registry.Username != "" || registry.Password != "" {
 		return &authn.Basic{Username: registry.Username, Password: registry.Password}, nil
 	}
@@ -92,7 +89,7 @@ func authenticator(ctx context.Context, reference name.Reference, registry *impo
 	if err != nil {
 		// The cause is left out, since it can quote the file or a credential helper's output.
 		return nil, failure.Invalid.New("Docker's configuration file, or a credential helper that it names, fails for %s",
-			reference.Context().RegistryStr()).WithRemedy("Repair it with `docker login`, or set registry.username and registry.password.")
+			reference.Context().RegistryStr()).WithRemedy("Repair it with `docker login`, or give that host an entry in registries.")
 	}
 	return auth, nil
 }
@@ -112,7 +109,7 @@ func baseTransport(caBundle string) (*http.Transport, error) {
 		roots = x509.NewCertPool()
 	}
 	if !roots.AppendCertsFromPEM([]byte(caBundle)) {
-		return nil, failure.Invalid.New("registry.caBundle holds no certificate").WithRemedy("Give it as PEM text, not in base64.")
+		return nil, failure.Invalid.New("a registry's caBundle holds no certificate").WithRemedy("Give it as PEM text, not in base64.")
 	}
 	base.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 	return base, nil
@@ -176,7 +173,8 @@ func explainPull(ref, host string, err error) error {
 		switch answer.StatusCode {
 		case http.StatusUnauthorized, http.StatusForbidden:
 			return failure.Unreachable.New("registry %s refuses access to chart %s: %s", host, ref, status).
-				WithRemedy("Set registry.username and registry.password to an account that may pull it, or run `docker login %s`.", host)
+				WithRemedy("Name an account that may pull it in registries[%s], or run `docker login %[1]s`. "+
+					"registry.username and registry.password go to the host of the gardenlet's chart only.", host)
 		case http.StatusNotFound:
 			return failure.Invalid.New("registry %s has no chart %s", host, ref).WithRemedy("Check its repository, tag and digest.")
 		default:

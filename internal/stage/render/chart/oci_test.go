@@ -28,6 +28,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
 // privateRegistry wants TLS and a password, and repeats a wrong one in its answer.
@@ -82,6 +83,10 @@ func (r *privateRegistry) push(t *testing.T, tag string, mediaType types.MediaTy
 	return must(artifact.Digest()).String()
 }
 
+func only(host string, access *imports.Registry) model.Registries {
+	return model.Registries{ByHost: map[string]imports.Registry{model.RegistryHost(host): *access}}
+}
+
 func TestPull(t *testing.T) {
 	r := startRegistry(t)
 	repository := "oci://" + r.host + "/charts/example"
@@ -90,13 +95,13 @@ func TestPull(t *testing.T) {
 	ref, caOnly := repository+":1.2.3+b", &imports.Registry{CABundle: r.access.CABundle}
 	opens := func(t *testing.T, ref string, access *imports.Registry) {
 		t.Helper()
-		if chart, err := Open(t.Context(), ref, access); err != nil || chart.Version.String() != "1.2.3+b" {
+		if chart, err := Open(t.Context(), ref, only(r.host, access)); err != nil || chart.Version.String() != "1.2.3+b" {
 			t.Errorf("%s: %v, %v", ref, chart, err)
 		}
 	}
 	fails := func(t *testing.T, ref string, access *imports.Registry, kind failure.Kind, parts ...string) {
 		t.Helper()
-		_, err := Open(t.Context(), ref, access)
+		_, err := Open(t.Context(), ref, only(r.host, access))
 		wantFailure(t, err, kind, parts...)
 	}
 
@@ -115,8 +120,8 @@ func TestPull(t *testing.T) {
 	t.Run("access", func(t *testing.T) {
 		fails(t, ref, caOnly, failure.Unreachable, "401", "registry.password")
 		fails(t, ref, &imports.Registry{Username: "me", Password: "canary-wrong", CABundle: caOnly.CABundle}, failure.Unreachable, "401")
-		fails(t, ref, nil, failure.Unreachable, "not trusted", "registry.caBundle")
-		fails(t, ref, &imports.Registry{CABundle: "canary"}, failure.Invalid, "registry.caBundle")
+		fails(t, ref, &imports.Registry{}, failure.Unreachable, "not trusted", "registries["+r.host+"].caBundle")
+		fails(t, ref, &imports.Registry{CABundle: "canary"}, failure.Invalid, "caBundle")
 	})
 	t.Run("content", func(t *testing.T) {
 		fails(t, repository+":9.9.9", &r.access, failure.Invalid, "has no chart")
@@ -143,12 +148,12 @@ func TestPullFromARegistryThatDoesNotAnswer(t *testing.T) {
 		<-request.Context().Done()
 	}))
 	ref := "oci://" + server.Listener.Addr().String() + "/charts/example:1.2.3"
-	if _, err := Open(ctx, ref, nil); !errors.Is(err, context.Canceled) {
+	if _, err := Open(ctx, ref, model.Registries{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the context's error", err)
 	}
 
 	server.Close()
-	_, err := Open(t.Context(), ref, &imports.Registry{Username: "me", Password: "canary"})
+	_, err := Open(t.Context(), ref, only(ref, &imports.Registry{Username: "me", Password: "canary"}))
 	wantFailure(t, err, failure.Unreachable, "cannot reach registry", "connection refused")
 }
 

@@ -1,0 +1,89 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// settingName has one of the hints in it. namesCredential has the last word.
+	settingName  = `(?P<name>(?i:[\w.-]*(?:pass|pw|token|secret|credential|key|auth)[\w.-]*))`
+	quotedValue  = `"(?P<value>(?:[^"\\]|\\.)+)"|'(?P<value>[^']+)'`
+	settingValue = `(?:` + quotedValue + `|(?P<value>[^\s"';&]+))`
+)
+
+var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(-----END [A-Z ]*-----|$)`)
+
+// inProse are the forms by which a credential shows in a line of any text. The group "value" is the credential, provided
+// that the group "name", if there is one, suggests so.
+var inProse = compile(
+	// https://user:password@host and https://token@host
+	`://(?:[^/\s:@]*:(?P<value>[^/\s]+)|(?P<value>[^/\s:@]+))@`,
+	// user:password@host, but not image:tag@sha256:digest, nor host:port/path@more
+	`[^\s@]+@sha\d+:|:(?P<value>[^\s"/]+|\d*[^\d\s"/][^\s"]*)@`,
+	// Authorization: Bearer token, and a JSON Web Token
+	`(?i:\b(?:bearer|basic)) (?P<value>[\w.~+/=-]{16,})|(?P<value>\beyJ[\w-]+\.eyJ[\w.-]+)`,
+	// password=value, "password": "value" and <password>value</password>
+	settingName+`=`+settingValue,
+	`"`+settingName+`" *: *(?:`+quotedValue+`)`,
+	`<`+settingName+`>(?P<value>[^<]+)</`,
+)
+
+// inFiles adds the forms of scripts and configuration files. In a message they would take the reason out of "token: expired".
+var inFiles = slices.Concat(inProse, compile(
+	// --password value
+	`(?:^|\s)--`+settingName+` +(?:`+quotedValue+`|(?P<value>[^\s"'-]\S*))`,
+	// password: value, password = value, and in a line of two words, password value
+	`^[\s#;-]*`+settingName+`(?:[ \t]*:[ \t]+|[ \t]+=[ \t]*|=[ \t]+)(?P<value>\S.*?)\s*$`,
+	`^\s*`+settingName+`[ \t]+(?P<value>\S+)\s*$`,
+))
+
+func compile(patterns ...string) []*regexp.Regexp {
+	compiled := make([]*regexp.Regexp, len(patterns))
+	for i, pattern := range patterns {
+		compiled[i] = regexp.MustCompile(pattern)
+	}
+	return compiled
+}
+
+// Text hides the credentials that show by their form in a message. Secrets also hides those that it was told of.
+func Text(message string) string { return new(search).text(message, inProse) }
+
+func (s *search) text(text string, forms []*regexp.Regexp) string {
+	text = privateKey.ReplaceAllStringFunc(text, s.hide)
+	var result strings.Builder
+	for line := range strings.Lines(text) {
+		if mayHoldCredential(line) {
+			for _, form := range forms {
+				line = s.matches(line, form)
+			}
+		}
+		result.WriteString(line)
+	}
+	return result.String()
+}
+
+func mayHoldCredential(line string) bool {
+	return hasHint(line) || slices.ContainsFunc([]string{"@", "eyJ", "earer ", "asic "}, func(hint string) bool {
+		return strings.Contains(line, hint)
+	})
+}
+
+func (s *search) matches(line string, form *regexp.Regexp) string {
+	var result strings.Builder
+	copied := 0
+	for _, match := range form.FindAllStringSubmatchIndex(line, -1) {
+		for i, group := range form.SubexpNames() {
+			start, end := match[2*i], match[2*i+1]
+			if group == "name" && !namesCredential(line[start:end]) {
+				break
+			}
+			if group == "value" && start >= 0 {
+				result.WriteString(line[copied:start] + s.hide(line[start:end]))
+				copied = end
+			}
+		}
+	}
+	return result.String() + line[copied:]
+}

@@ -1,0 +1,53 @@
+package object
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
+)
+
+// volatileAnnotations change without anyone meaning to change the object. The last may also hold a Secret's data.
+var volatileAnnotations = []string{
+	"deployment.kubernetes.io/revision",
+	v1beta1constants.GardenerOperation,
+	v1beta1constants.GardenerTimestamp,
+	corev1.LastAppliedConfigAnnotation,
+}
+
+// Same reports whether two versions of an object mean the same.
+func Same(a, b *Object) bool { return reflect.DeepEqual(meaning(a), meaning(b)) }
+
+// Diff lists what differs between two versions of an object, with credentials hidden.
+func Diff(from, to *Object) []diff.Field {
+	return slices.DeleteFunc(diff.Fields(meaning(from), meaning(to)), func(field diff.Field) bool {
+		return strings.Contains(field.Path, ChecksumAnnotation)
+	})
+}
+
+// Overlay guesses what applying desired to live gives, for when the server cannot be asked. It shares nothing with either.
+func Overlay(live, desired *Object) *Object {
+	content := diff.Overlay(live.DeepCopy().Object, desired.DeepCopy().Object).(map[string]any)
+	return &Object{Unstructured: &unstructured.Unstructured{Object: content}, Side: live.Side}
+}
+
+// meaning is the object without what its server maintains.
+func meaning(o *Object) map[string]any {
+	content := o.DeepCopy().Object
+	metadata, _ := content["metadata"].(map[string]any)
+	annotations := map[string]any{}
+	for key, value := range o.GetAnnotations() {
+		annotations[key] = value
+	}
+	for _, key := range volatileAnnotations {
+		delete(annotations, key)
+	}
+	content["metadata"] = map[string]any{"labels": metadata["labels"], "annotations": annotations}
+	delete(content, "status")
+	return content
+}
