@@ -11,7 +11,7 @@ rules:
   resources: [seeds]
   verbs: [get, list]
 - apiGroups: [core.gardener.cloud]
-  resources: [shoots, backupentries]
+  resources: [shoots, backupentries, backupbuckets]
   verbs: [list]
 - apiGroups: [certificates.k8s.io]
   resources: [certificatesigningrequests]
@@ -95,10 +95,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {namespace: gardener-system-public, name: landscaper-gardenlet-read-only}
 rules:
-# The check version-skew.
+# The checks version-skew and garden-ca.
 - apiGroups: [""]
   resources: [configmaps]
-  resourceNames: [gardener-info]
+  resourceNames: [gardener-info, kube-root-ca.crt]
   verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

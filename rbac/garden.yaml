@@ -14,6 +14,10 @@ rules:
 - apiGroups: [core.gardener.cloud]
   resources: [shoots, backupentries, backupbuckets, controllerinstallations]
   verbs: [list]
+# Waiting for the backup bucket.
+- apiGroups: [core.gardener.cloud]
+  resources: [backupbuckets]
+  verbs: [watch]
 # Replacing a dead kubeconfig, and removing the requests of a deleted seed.
 - apiGroups: [certificates.k8s.io]
   resources: [certificatesigningrequests]
@@ -93,10 +97,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {namespace: gardener-system-public, name: landscaper-gardenlet}
 rules:
-# The check version-skew.
+# The checks version-skew and garden-ca.
 - apiGroups: [""]
   resources: [configmaps]
-  resourceNames: [gardener-info]
+  resourceNames: [gardener-info, kube-root-ca.crt]
   verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

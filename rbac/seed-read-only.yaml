@@ -15,6 +15,10 @@ rules:
 - apiGroups: [""]
   resources: [nodes, pods, services]
   verbs: [list]
+# plan --delete.
+- apiGroups: [apiextensions.k8s.io, resources.gardener.cloud]
+  resources: [customresourcedefinitions, managedresources]
+  verbs: [list]
 # Whether this cluster also runs the garden.
 - apiGroups: [operator.gardener.cloud]
   resources: [gardens]
@@ -73,6 +77,10 @@ rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [get]
+# plan --delete: what the gardenlet leaves behind, and what may still use it.
+- apiGroups: ["", apps, batch, coordination.k8s.io, networking.k8s.io]
+  resources: [configmaps, leases, networkpolicies, persistentvolumeclaims, deployments, statefulsets, daemonsets, jobs, cronjobs]
+  verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -38,6 +38,10 @@ rules:
   - gardener.cloud:system:gardenlet:apiserver-sni
   - gardener.cloud:system:gardenlet:managed-istio
   verbs: [get, create, patch, delete]
+# Deleting a Seed whose gardenlet failed before it had installed its kinds.
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [list, watch, create, patch, delete]
 # Naming what holds a deletion, and telling a renamed add-on from a stale one.
 - apiGroups: [resources.gardener.cloud]
   resources: [managedresources]
@@ -55,10 +59,10 @@ metadata: {namespace: garden, name: landscaper-gardenlet}
 rules:
 - apiGroups: [""]
   resources: [configmaps, serviceaccounts, services]
-  verbs: [get, create, patch, delete]
+  verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [""]
   resources: [secrets]
-  verbs: [get, list, create, patch, delete]
+  verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [apps]
   resources: [deployments]
   resourceNames: [gardenlet]
@@ -81,10 +85,16 @@ rules:
   resourceNames:
   - gardener.cloud:system:gardenlet
   verbs: [get, create, patch, delete]
-# The gardenlet's election Lease.
+# What the gardenlet leaves behind, and what may still use it.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: [get, delete]
+  verbs: [get, list, delete]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
+  verbs: [list, delete]
+- apiGroups: ["", apps, batch]
+  resources: [persistentvolumeclaims, deployments, statefulsets, daemonsets, jobs, cronjobs]
+  verbs: [list]
 # Following a rollout, and explaining one that fails.
 - apiGroups: [apps]
   resources: [replicasets]

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
@@ -93,7 +94,13 @@ func Render(ctx context.Context, clusters cluster.Pair, config *model.Config) ([
 		})
 	}
 	_ = renders.Wait()
-	return addons, errors.Join(errs...)
+	for i, err := range errs {
+		if errors.Is(err, errNoShoot) {
+			progress.From(ctx).Warnf("%s is left out: %v. Take it out of the imports, or correct its namespace", addons[i].Manifest.Ref(), errNoShoot)
+			addons[i], errs[i] = nil, nil
+		}
+	}
+	return slices.DeleteFunc(addons, func(addon *Addon) bool { return addon == nil }), errors.Join(errs...)
 }
 
 // Manifests are all objects of these add-ons.

@@ -2,6 +2,7 @@ package addon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
 	"github.com/gardener/gardener/pkg/extensions"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
+	"github.com/gardener/gardener/pkg/utils/managedresources"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,12 +31,17 @@ import (
 
 var clusterKind = schema.GroupKind{Group: object.ExtensionKind.Group, Kind: extensionsv1alpha1.ClusterResource}
 
+var errNoShoot = errors.New("it has no class, and its namespace is not the control plane of a living Shoot")
+
 func declaredResources(in *imports.Imports) []*Addon {
 	var addons []*Addon
 	for i, declared := range in.ManagedResources {
 		resource := &resourcesv1alpha1.ManagedResource{Spec: resourcesv1alpha1.ManagedResourceSpec{KeepObjects: &declared.KeepObjects}}
 		if *declared.Class != "" {
 			resource.Spec.Class = declared.Class
+		} else {
+			// Without this label, it would block the deletion of its Shoot.
+			resource.Labels = map[string]string{managedresources.LabelKeyOrigin: managedresources.LabelValueGardener}
 		}
 		ref := object.Seed.Ref(object.ManagedResourceKind, declared.Namespace, declared.Name)
 		addons = append(addons, &Addon{
@@ -99,9 +106,8 @@ func receiverOf(ctx context.Context, clusters cluster.Pair, declared imports.Man
 			return "", "", err
 		}
 	}
-	if shoot == nil {
-		return "", "", failure.Invalid.New("it has no class, but the namespace %s is not the control plane of a Shoot", declared.Namespace).
-			WithRemedy("Name the namespace of a Shoot that this seed hosts, or leave out the class to deliver into the seed cluster.")
+	if shoot == nil || shoot.DeletionTimestamp != nil {
+		return "", "", errNoShoot
 	}
 	return "v" + shoot.Spec.Kubernetes.Version, metav1.NamespaceSystem, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/rights"
 )
 
 // restoredAnnotation holds the hash of the state that an Extension was restored from, so that a rerun leaves it alone.
@@ -75,4 +76,17 @@ func setStatus(ctx context.Context, clusters cluster.Pair, live *object.Object, 
 	}
 	err = clusters.Seed.Status().Patch(ctx, live.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
 	return cluster.Failed("writing the status of", live.Ref(), err)
+}
+
+// RestoreRights are those that a restore needs beside the Extension's own.
+func (d *Delivery) RestoreRights() []rights.Right {
+	if d.restore == nil {
+		return nil
+	}
+	needed := []rights.Right{{Verb: "patch", Ref: d.restore.ref(), Subresource: "status"}}
+	for _, content := range d.restore.Objects {
+		ref := object.Seed.Ref(content.GroupVersionKind().GroupKind(), d.restore.Namespace, content.GetName())
+		needed = append(needed, rights.On(ref, "create", "patch")...)
+	}
+	return needed
 }

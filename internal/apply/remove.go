@@ -2,7 +2,11 @@ package apply
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,6 +18,20 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
+
+// finalizerGrace is how long another's controller gets to let go of an object that we have deleted.
+const finalizerGrace = 15 * time.Second
+
+// Held says that another's finalizers keep a deleted object, and how to release it.
+func Held(live *object.Object) string {
+	ref, namespace := live.Ref(), ""
+	if ref.Namespace != "" {
+		namespace = " --namespace " + ref.Namespace
+	}
+	return fmt.Sprintf("%s is deleted, but stays until its finalizers %s are removed. If nothing uses it any longer, "+
+		`release it in the %s cluster with: kubectl%s patch %s %s --type merge --patch '{"metadata":{"finalizers":null}}'`,
+		ref, strings.Join(live.GetFinalizers(), ", "), ref.Side, namespace, strings.ToLower(ref.Kind), ref.Name)
+}
 
 // remove deletes an object if it is still ours, and waits if something can hold it. Without a live object it reads one.
 func (a Applier) remove(ctx context.Context, change *Change) error {
@@ -30,7 +48,9 @@ func (a Applier) remove(ctx context.Context, change *Change) error {
 				return err
 			}
 		}
-		if live == nil || !change.Unlabelled && !live.OwnedBy(a.SeedName) {
+		// Without our label, only the very object that the plan saw is ours.
+		planned := change.Unlabelled && live != nil && change.Live != nil && live.GetUID() == change.Live.GetUID()
+		if !planned && !live.OwnedBy(a.SeedName) {
 			return nil
 		}
 		if kind == object.NamespaceKind && !live.Terminating() && !a.vacant(ctx, live) {
@@ -44,7 +64,16 @@ func (a Applier) remove(ctx context.Context, change *Change) error {
 		return client.IgnoreNotFound(err)
 	}
 	if lingers(deleted) && (!a.Bare || kind != object.DeploymentKind) {
-		if err := watch.Gone(ctx, a.Clusters, deleted); err != nil {
+		waiting, cancel := ctx, func() {}
+		if change.Action == Delete && len(deleted.GetFinalizers()) > 0 && kind != object.DeploymentKind {
+			waiting, cancel = context.WithTimeout(ctx, finalizerGrace)
+		}
+		defer cancel()
+		switch err := watch.Gone(waiting, a.Clusters, deleted); {
+		case errors.Is(err, watch.ErrTimeout) && ctx.Err() == nil:
+			progress.From(ctx).Warn(Held(deleted))
+			return nil
+		case err != nil:
 			return err
 		}
 	}
@@ -77,7 +106,8 @@ func (a Applier) vacant(ctx context.Context, namespace *object.Object) bool {
 
 	var foreign []object.Ref
 	for _, item := range contents {
-		if item.Labels[object.OwnerLabel] != a.SeedName && item.DeletionTimestamp == nil && !byproduct(item) {
+		goes := item.Labels[object.OwnerLabel] == a.SeedName || item.DeletionTimestamp != nil
+		if (!goes || len(item.Finalizers) > 0) && !Byproduct(item) {
 			foreign = append(foreign, namespace.Side.Ref(item.GroupVersionKind().GroupKind(), item.Namespace, item.Name))
 		}
 	}
@@ -85,15 +115,15 @@ func (a Applier) vacant(ctx context.Context, namespace *object.Object) bool {
 		log.Warnf("%s stays, because it holds objects that are not ours: %s", namespace.Ref(), object.Summary(foreign))
 		return false
 	}
-	if a.Bare && !slices.ContainsFunc(contents, byproduct) {
+	if a.Bare && !slices.ContainsFunc(contents, Byproduct) {
 		log.Infof("%s stays, because the cluster has no controller that would finish its deletion", namespace.Ref())
 		return false
 	}
 	return true
 }
 
-// byproduct is what Kubernetes itself puts into every namespace, or makes for the gardenlet's Deployment and Service.
-func byproduct(item metav1.PartialObjectMetadata) bool {
+// Byproduct is what Kubernetes itself puts into every namespace, or makes for the gardenlet's Deployment and Service.
+func Byproduct(item metav1.PartialObjectMetadata) bool {
 	switch item.Kind {
 	case "ServiceAccount":
 		return item.Name == "default"

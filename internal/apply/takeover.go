@@ -11,10 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
@@ -63,12 +65,28 @@ func (a Applier) takeOver(ctx context.Context, live, desired *object.Object) err
 	// The new data comes in the same write, so that the Secret is never without any.
 	data, _ := desired.Field("data").(map[string]any)
 	maps.Copy(nulls, data)
-	_, err := a.Clusters.Set(ctx, live.Ref(), nulls, "data")
+	_, err := a.Clusters.Set(ctx, live.Ref(), map[string]any{"metadata": map[string]any{"uid": live.GetUID()}, "data": nulls})
 	return err
 }
 
 // inherit makes our predecessors' fields ours, so that an apply removes those that we do not set.
 func (a Applier) inherit(ctx context.Context, live *object.Object) error {
+	current := live
+	return retry.RetryOnConflict(cluster.Conflicts, func() (err error) {
+		if current == nil {
+			if current, err = a.Clusters.Get(ctx, live.Ref()); current == nil {
+				return err
+			}
+		}
+		defer func() { current = nil }()
+		if current.GetUID() != live.GetUID() {
+			return fmt.Errorf("someone replaced %s after this run had planned to take it over", live.Ref())
+		}
+		return a.inheritFrom(ctx, current)
+	})
+}
+
+func (a Applier) inheritFrom(ctx context.Context, live *object.Object) error {
 	indexes := predecessors(live)
 	if len(indexes) == 0 {
 		return nil
@@ -84,7 +102,8 @@ func (a Applier) inherit(ctx context.Context, live *object.Object) error {
 	if err := csaupgrade.UpgradeManagedFields(live.Unstructured, names, object.Manager); err != nil {
 		return fmt.Errorf("taking over %s: %w", live.Ref(), err)
 	}
-	_, err := a.Clusters.Set(ctx, live.Ref(), live.GetManagedFields(), "metadata", "managedFields")
+	metadata := map[string]any{"managedFields": live.GetManagedFields(), "resourceVersion": live.GetResourceVersion()}
+	_, err := a.Clusters.Set(cluster.Conditional(ctx), live.Ref(), metadata, "metadata")
 	return err
 }
 

@@ -3,15 +3,18 @@ package bootstrap
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	"github.com/gardener/gardener/pkg/client/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/rights"
@@ -53,7 +56,7 @@ func newPlan(
 ) *Plan {
 	p := &Plan{applier: applier, connection: connection, PodAnnotations: map[string]string{}}
 	ref := object.Seed.Secret(*connection.KubeconfigSecret)
-	p.stored = readStored(ref, s.Live(ref))
+	p.stored = readStored(ref, s.Live(ref), s.Live(object.PreviousKubeconfig))
 	p.Moving = p.stored.previous != nil
 	hideCredentials(ctx, p.stored.kubeconfig, p.stored.previous)
 	if ref := connection.BootstrapKubeconfig; ref != nil {
@@ -145,6 +148,21 @@ func (p *Plan) Provide(ctx context.Context) error {
 	return nil
 }
 
+// Distrust says why a gardenlet would lose the garden once it has replaced its CA with the garden's own, as it does at
+// each start. It is empty if it would not, or if that cannot be seen from here.
+func (p *Plan) Distrust(ctx context.Context) string {
+	if p.server == nil {
+		return ""
+	}
+	ref := object.Garden.Ref(object.ConfigMapKind, gardencorev1beta1.GardenerSystemPublicNamespace, "kube-root-ca.crt")
+	published, _ := p.applier.Clusters.Get(ctx, ref)
+	probe := &rest.Config{Host: p.server.Host, TLSClientConfig: rest.TLSClientConfig{CAData: []byte(published.Text("data", "ca.crt"))}}
+	if _, err := cluster.Probe(ctx, probe); len(probe.CAData) > 0 && cluster.IsUntrusted(err) {
+		return fmt.Sprintf("a gardenlet trusts only the CA in the garden's %s, and %s has another's certificate (%v)", ref, probe.Host, err)
+	}
+	return ""
+}
+
 // KubeconfigSecret names the Secret that Replace and Moving are about.
 func (p *Plan) KubeconfigSecret() object.Ref { return p.stored.ref }
 
@@ -158,6 +176,9 @@ func (p *Plan) Rights() []rights.Right {
 	}
 	if p.Replace || p.Moving {
 		needed = append(needed, rights.On(p.stored.ref, "patch")...)
+	}
+	if p.Moving {
+		needed = append(needed, rights.On(object.PreviousKubeconfig, "create", "patch", "delete")...)
 	}
 	if p.Replace && p.stored.secret == nil {
 		needed = append(needed, rights.On(p.stored.ref, "create")...)

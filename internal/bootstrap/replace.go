@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
@@ -69,8 +70,12 @@ func (p *Plan) replace(ctx context.Context) error {
 // store writes the kubeconfig and its stamp at once. If the run dies next, the stamp tells the next to restart the pods.
 func (p *Plan) store(ctx context.Context, content, previous []byte) error {
 	data := map[string][]byte{kubernetes.KubeConfig: content}
+	var kept *object.Object
 	if previous != nil {
-		data[previousKey] = previous
+		kept = object.New(object.PreviousKubeconfig, "v1", &corev1.Secret{Data: map[string][]byte{kubernetes.KubeConfig: previous}})
+		if _, err := p.applier.Clusters.Apply(ctx, kept.Own(p.applier.SeedName)); err != nil {
+			return err
+		}
 	}
 	secret := object.New(p.stored.ref, "v1", &corev1.Secret{Data: data})
 	if p.stored.secret == nil || p.stored.secret.OwnedBy(p.applier.SeedName) {
@@ -80,10 +85,22 @@ func (p *Plan) store(ctx context.Context, content, previous []byte) error {
 	object.Annotate(secret, StampAnnotation, p.PodAnnotations[StampAnnotation])
 
 	written, err := p.applier.Clusters.Apply(ctx, secret)
+	if err == nil && previous == nil && p.stored.previous != nil {
+		err = p.dropPrevious(ctx)
+	}
 	if err == nil {
-		p.stored = readStored(p.stored.ref, written)
+		p.stored = readStored(p.stored.ref, written, kept)
 	}
 	return err
+}
+
+func (p *Plan) dropPrevious(ctx context.Context) error {
+	if p.stored.secret.Field("data", previousKey) != nil {
+		if _, err := p.applier.Clusters.Set(ctx, p.stored.ref, nil, "data", previousKey); err != nil {
+			return err
+		}
+	}
+	return p.applier.Write(ctx, &apply.Change{Action: apply.Delete, Ref: object.PreviousKubeconfig})
 }
 
 // requestCertificate asks as the gardenlet would, but with the job's own credentials, so that no token is needed.
@@ -177,8 +194,7 @@ func (p *Plan) ProveAddress(ctx context.Context, rollout health.Rollout) error {
 	defer cancel()
 	_, err := rollout.Await(waiting, health.Connected)
 	if err == nil {
-		_, err = p.applier.Clusters.Set(ctx, p.stored.ref, nil, "data", previousKey)
-		return err
+		return p.dropPrevious(ctx)
 	}
 	if failure.Of(err).Kind != failure.Unhealthy {
 		return err // Interrupted: the Secret still has both, and the next run decides.

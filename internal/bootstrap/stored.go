@@ -22,7 +22,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 
-// previousKey holds the kubeconfig to go back to, until a pod has proven a new address.
+// previousKey is where earlier releases kept the way back: in the gardenlet's own Secret, from which it may drop the key.
 const previousKey = "previous-kubeconfig"
 
 // stored is the gardenlet's kubeconfig Secret.
@@ -35,10 +35,12 @@ type stored struct {
 	certificate *x509.Certificate
 }
 
-func readStored(ref object.Ref, secret *object.Object) stored {
+func readStored(ref object.Ref, secret, previous *object.Object) stored {
 	s := stored{ref: ref, secret: secret, kubeconfig: dataOf(secret, kubernetes.KubeConfig)}
-	if previous := dataOf(secret, previousKey); len(previous) > 0 {
-		s.previous = previous
+	for _, content := range [][]byte{dataOf(secret, previousKey), dataOf(previous, kubernetes.KubeConfig)} {
+		if len(content) > 0 {
+			s.previous = content
+		}
 	}
 	s.config, s.certificate = parse(s.kubeconfig)
 	return s

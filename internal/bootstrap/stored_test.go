@@ -33,7 +33,7 @@ func kubeconfigFor(t *testing.T, server, seedName string, validity time.Duration
 
 func storedWith(kubeconfig, previous []byte) stored {
 	ref := object.Seed.Ref(object.SecretKind, "garden", "gardenlet-kubeconfig")
-	return readStored(ref, object.New(ref, "v1", &corev1.Secret{Data: map[string][]byte{"kubeconfig": kubeconfig, previousKey: previous}}))
+	return readStored(ref, object.New(ref, "v1", &corev1.Secret{Data: map[string][]byte{"kubeconfig": kubeconfig, previousKey: previous}}), nil)
 }
 
 // With a fresh Lease no request is made. The end-to-end tests have the stale one.

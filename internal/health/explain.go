@@ -10,6 +10,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	"github.com/gardener/gardener/pkg/utils"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	certificatesv1 "k8s.io/api/certificates/v1"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
 )
 
@@ -46,6 +48,9 @@ func (r Rollout) explain(ctx context.Context, view View, err error) error {
 		evidence = append(evidence, r.pendingRequests(ctx)...)
 	} else {
 		evidence = append(evidence, progressing(view.Seed, Required(view.Seed, r.Conditions))...)
+	}
+	if r.HandsOver {
+		evidence = append(evidence, r.handOverProblems(ctx)...)
 	}
 	for _, line := range evidence {
 		err = fmt.Errorf("%w\n- %s", err, line)
@@ -97,6 +102,18 @@ func (r Rollout) podWarnings(ctx context.Context, view View) []string {
 		}
 	}
 	return warnings
+}
+
+func (r Rollout) handOverProblems(ctx context.Context) (problems []string) {
+	ref := object.Garden.Ref(seedmanagementv1alpha1.Kind("Gardenlet"), v1beta1constants.GardenNamespace, r.SeedName)
+	if resource, _ := cluster.Read[seedmanagementv1alpha1.Gardenlet](ctx, r.Clusters, ref); resource != nil {
+		for _, condition := range resource.Status.Conditions {
+			if condition.Status != gardencorev1beta1.ConditionTrue {
+				problems = append(problems, fmt.Sprintf("%s: %s is %s: %s", ref, condition.Type, condition.Status, condition.Message))
+			}
+		}
+	}
+	return problems
 }
 
 func (r Rollout) pendingRequests(ctx context.Context) []string {

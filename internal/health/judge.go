@@ -3,6 +3,7 @@ package health
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
@@ -62,6 +63,9 @@ func Judge(view View, level Level, chosen []gardencorev1beta1.ConditionType) Ver
 	}
 	if level >= Healthy {
 		verdict.judgeConditions(view.Seed, Required(view.Seed, chosen))
+		if view.SeesBuckets && slices.Contains(Required(view.Seed, chosen), gardencorev1beta1.SeedBackupBucketsReady) {
+			verdict.judgeBucket(view)
+		}
 	}
 	return verdict
 }
@@ -164,4 +168,41 @@ func (v *Verdict) judgeConditions(seed *gardencorev1beta1.Seed, required []garde
 			v.faulty("%s is %s: %s", name, condition.Status, condition.Message)
 		}
 	}
+}
+
+// judgeBucket is needed since BackupBucketsReady is True for any bucket without an error, even one that nobody has looked at.
+func (v *Verdict) judgeBucket(view View) {
+	name := string(view.Seed.UID)
+	i := slices.IndexFunc(view.Buckets, func(bucket gardencorev1beta1.BackupBucket) bool { return bucket.Name == name })
+	if view.Seed.Spec.Backup == nil {
+		return
+	} else if i < 0 {
+		v.pending("BackupBucket %s does not exist yet", name)
+		return
+	}
+	switch bucket, operation := view.Buckets[i], view.Buckets[i].Status.LastOperation; {
+	case bucket.Status.LastError != nil:
+		v.faulty("BackupBucket %s has failed: %s", name, bucket.Status.LastError.Description)
+	case operation == nil || bucket.Status.ObservedGeneration < bucket.Generation:
+		v.pending("BackupBucket %s has not been reconciled yet", name)
+	case operation.State != gardencorev1beta1.LastOperationStateSucceeded:
+		v.pending("BackupBucket %s is %s: %s", name, operation.State, operation.Description)
+	}
+}
+
+// LastError is why the gardenlet's last attempt at the Seed has failed, or empty.
+func LastError(seed *gardencorev1beta1.Seed) string {
+	if seed == nil || seed.Status.LastOperation == nil || seed.Status.ObservedGeneration < seed.Generation ||
+		seed.Status.LastOperation.State != gardencorev1beta1.LastOperationStateError {
+		return ""
+	}
+	return seed.Status.LastOperation.Description
+}
+
+// topicOf keeps what changes all the time out of the log: counts of pods, and the descriptions of operations.
+func topicOf(missing string) string {
+	if topic, _, _ := strings.Cut(missing, ":"); topic == "rollout" || strings.HasPrefix(topic, "lastOperation") {
+		return topic
+	}
+	return missing
 }

@@ -25,6 +25,9 @@ type View struct {
 	Pods        []corev1.Pod
 	Seed        *gardencorev1beta1.Seed
 	Lease       *coordinationv1.Lease
+	// Buckets are the Seed's BackupBuckets, if SeesBuckets.
+	Buckets     []gardencorev1beta1.BackupBucket
+	SeesBuckets bool
 	// Now is by the garden's clock.
 	Now time.Time
 }

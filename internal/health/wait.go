@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gardener/gardener/pkg/apis/core"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -33,6 +34,10 @@ type Rollout struct {
 	Before View
 	// Changed is true if the run has written.
 	Changed bool
+	// Asked is true if the run has asked the gardenlet to try again after the error in Before.
+	Asked bool
+	// HandsOver is true if the gardenlet is to rewrite its Deployment from a Gardenlet resource.
+	HandsOver bool
 }
 
 // Await waits until the rollout has reached a level, and returns the view that showed it. A Seed that is being deleted
@@ -55,8 +60,15 @@ func (r Rollout) Await(ctx context.Context, level Level) (View, error) {
 		view     View
 		setback  Setback
 	)
+	buckets := &watch.Mirror[gardencorev1beta1.BackupBucket]{}
+	if r.Before.SeesBuckets && level == Healthy {
+		buckets = watch.Add[gardencorev1beta1.BackupBucket](w, object.BackupBuckets, client.MatchingFields{core.BackupBucketSeedName: r.SeedName})
+	}
+	w.Topic = topicOf
 	err := w.Until(ctx, what, func() ([]string, error) {
-		view = View{deployment.One(), sets.All(), pods.All(), seed.One(), lease.One(), r.Clusters.Garden.Now()}
+		view = View{
+			deployment.One(), sets.All(), pods.All(), seed.One(), lease.One(), buckets.All(), r.Before.SeesBuckets, r.Clusters.Garden.Now(),
+		}
 		leaving := r.Before.Seed
 		if leaving != nil && leaving.DeletionTimestamp != nil && (view.Seed == nil || view.Seed.UID != leaving.UID) {
 			return nil, nil
@@ -67,7 +79,14 @@ func (r Rollout) Await(ctx context.Context, level Level) (View, error) {
 		if view.reporter() != nil {
 			setback.Note(view.Seed.Status.LastOperation)
 		}
+		if answer := LastError(view.Seed); r.Asked && answer == LastError(r.Before.Seed) && view.Seed.Generation > r.Before.Seed.Generation {
+			return nil, failure.Unhealthy.New("the gardenlet has tried again, and lastOperation is Reconcile Error as before: %s", answer).
+				WithRemedy("Mend the cause, and run again. %s", seeDocs)
+		}
 		verdict := Judge(view, level, r.Conditions)
+		if r.HandsOver && level == Healthy && view.Deployment.Spec.Template.Labels[object.OwnerLabel] != "" {
+			verdict.pending("the gardenlet has not deployed itself from its Gardenlet resource yet")
+		}
 		if r.Changed || verdict.UnderWay {
 			lastMove = time.Now()
 		}
@@ -91,7 +110,7 @@ func (r Rollout) stillOurs(live *appsv1.Deployment) error {
 	switch {
 	case live == nil || live.UID != r.Deployment.UID:
 		what = "deleted"
-	case live.Generation > r.Deployment.Generation && !equality.Semantic.DeepEqual(live.Spec.Template, r.Deployment.Spec.Template):
+	case !r.HandsOver && live.Generation > r.Deployment.Generation && !equality.Semantic.DeepEqual(live.Spec.Template, r.Deployment.Spec.Template):
 		what = "changed the pod template of"
 	default:
 		return nil

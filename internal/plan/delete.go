@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/inventory"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
@@ -25,6 +24,8 @@ type Delete struct {
 
 	// Repair gives the gardenlet the credentials that it needs to let the Seed go. It may be nil.
 	Repair *bootstrap.Plan
+	// Definitions stand in for kinds that the gardenlet needs to let the Seed go.
+	Definitions []*apply.Change
 	// Seed is the live Seed, or nil.
 	Seed *object.Object
 	// Orphans are in the garden and serve a gardenlet whose cluster is gone, so they need not wait for the Seed.
@@ -57,7 +58,7 @@ func ForDelete(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot,
 	}
 
 	var candidates []object.Ref
-	for _, entry := range ours.With(inventory.Labelled(slices.Concat(s.Objects, s.MountedRefs())...)...).Objects {
+	for _, entry := range ours.With(inventory.Labelled(slices.Concat(s.Objects, s.MountedRefs(), []object.Ref{object.PreviousKubeconfig})...)...).Objects {
 		if entry.Ref != object.GardenNamespace {
 			candidates = append(candidates, entry.Ref)
 		}
@@ -66,7 +67,8 @@ func ForDelete(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot,
 		return nil, err
 	}
 	if hadGardenlet {
-		p.planByproducts(ctx)
+		p.planDefinitions()
+		p.planLeftovers(ctx)
 	}
 	p.planEnds(applier)
 
@@ -74,19 +76,6 @@ func ForDelete(ctx context.Context, applier apply.Applier, s *snapshot.Snapshot,
 		p.Repair = bootstrap.ForRepair(ctx, applier, s, "", "")
 	}
 	return p, nil
-}
-
-func (p *Delete) planByproducts(ctx context.Context) {
-	for _, fact := range []snapshot.Fact[[]object.Ref]{p.Snapshot.GardenletSecrets, p.Snapshot.CertificateRequests} {
-		if fact.Unseen != nil {
-			progress.From(ctx).Warnf("Some of what the gardenlet made for itself may stay: %v", fact.Unseen)
-		}
-		for _, ref := range fact.Value {
-			if p.Snapshot.Live(ref) == nil {
-				p.Credentials = append(p.Credentials, &apply.Change{Action: apply.Delete, Ref: ref, Unlabelled: true})
-			}
-		}
-	}
 }
 
 func (p *Delete) planEnds(applier apply.Applier) {
@@ -133,7 +122,7 @@ func (p *Delete) Empty() bool { return p.Seed == nil && len(p.Changes()) == 0 }
 // Rights are those that carrying out the plan needs, beside the lock's.
 func (p *Delete) Rights() []rights.Right {
 	s := p.Snapshot
-	needed := rights.ToWrite(p.Changes()...)
+	needed := rights.ToWrite(slices.Concat(p.Definitions, p.Changes())...)
 	if p.Seed != nil {
 		needed = append(needed, rights.On(p.Seed.Ref(), "delete", "list", "watch")...)
 	}

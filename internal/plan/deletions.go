@@ -24,6 +24,8 @@ type Deletions struct {
 	// Credentials are the Secrets that the rest might still have needed.
 	Credentials []*apply.Change
 	Namespaces  []*apply.Change
+	// Held are deleted already, and wait for another's finalizer.
+	Held []object.Ref
 }
 
 // Changes are all of the deletions.
@@ -45,6 +47,9 @@ func planDeletions(
 		switch {
 		case addon.Is(ref):
 			d.Addons = append(d.Addons, change)
+		case live.Terminating() && len(live.GetFinalizers()) > 0 && ref != object.Deployment:
+			progress.From(ctx).Warn(apply.Held(live))
+			d.Held = append(d.Held, ref)
 		case ref.GroupKind() == object.NamespaceKind:
 			d.Namespaces = append(d.Namespaces, change)
 		case ref.GroupKind() == object.SecretKind:

@@ -14,12 +14,14 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/bootstrap"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/inventory"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/registration"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/rights"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
 )
 
 // Reconcile is the plan of a reconcile, in the order of its stages. A stage with nothing to do is nil.
@@ -140,6 +142,13 @@ func (p *Reconcile) planInventory(ctx context.Context, applier apply.Applier, de
 		return err
 	}
 
+	// What a finalizer holds stays listed, so that each run names it.
+	for _, change := range p.Stale.Credentials {
+		if len(change.Live.GetFinalizers()) > 0 {
+			final = final.With(inventory.Labelled(change.Ref)...)
+		}
+	}
+	final = final.With(inventory.Labelled(p.Stale.Held...)...)
 	live := s.Live(object.Inventory)
 	if !union.StoredAs(live) {
 		p.Record = write(union.Manifest(), live)
@@ -185,6 +194,12 @@ func (p *Reconcile) report(ctx context.Context, desired Desired, backup backup) 
 		p.Found.NewBackup = desired.backupRef()
 	}
 
+	if p.Restarts() {
+		p.Found.Distrust = p.Credentials.Distrust(ctx)
+	}
+	if record := helmRecord(s.Live(object.Deployment)); record != "" {
+		progress.From(ctx).Warn(record)
+	}
 	if cordon := strings.Join(p.Seed.Cordon, " and "); cordon != "" && p.Restarts() {
 		progress.From(ctx).Warnf("The Seed is cordoned by hand with %s. "+
 			"This restart of the gardenlet lifts that, unless it is in the imports", cordon)
@@ -206,6 +221,17 @@ func (p *Reconcile) WritesSeed() bool {
 	return p.Seed.Differs() && (p.Snapshot.Config.Imports.RegisterOnly || !p.Seed.Create && !p.Restarts())
 }
 
+// Retries reports whether the gardenlet is asked to reconcile now. After an error it pauses for up to a quarter of an hour.
+func (p *Reconcile) Retries() bool {
+	s := p.Snapshot
+	return len(p.Gardenlet) > 0 && health.LastError(s.Seed) != "" && s.Seed.DeletionTimestamp == nil && !p.Restarts()
+}
+
+// HandsOver reports whether the gardenlet will deploy itself from a Gardenlet resource.
+func (p *Reconcile) HandsOver() bool {
+	return slices.ContainsFunc(p.Gardenlet, func(o *object.Object) bool { return o.GetName() == chart.SelfUpgradeName })
+}
+
 // UnclaimsSeed reports whether labels or annotations are left to remove from the Seed after the rollout.
 func (p *Reconcile) UnclaimsSeed() bool {
 	return p.Seed.Unclaims() && p.Seed.Differs() && !p.Seed.Create && !p.WritesSeed()
@@ -224,7 +250,7 @@ func (p *Reconcile) Observed() *snapshot.Snapshot { return p.Snapshot }
 // Empty reports whether the run has nothing to write.
 func (p *Reconcile) Empty() bool {
 	return len(p.Changes()) == 0 && p.Record == nil && p.Settle == nil &&
-		!p.Credentials.Replace && !p.Credentials.Moving && !p.WritesSeed() && !p.UnclaimsSeed()
+		!p.Credentials.Replace && !p.Credentials.Moving && !p.WritesSeed() && !p.UnclaimsSeed() && !p.Retries()
 }
 
 // Rights are those that carrying out the plan needs, beside the lock's.
@@ -240,11 +266,14 @@ func (p *Reconcile) Rights() []rights.Right {
 	case p.UnclaimsSeed():
 		needed = append(needed, rights.On(seed, "patch")...)
 	}
+	if p.Retries() {
+		needed = append(needed, rights.On(seed, "patch")...)
+	}
 	if len(p.Gardenlet) > 0 && !s.PlainGarden {
 		needed = append(needed, rights.ToAwaitGardenlet(s.SeedName)...)
 	}
 	for _, delivery := range slices.Concat(p.AddonsBefore, p.AddonsAfter) {
-		needed = append(needed, rights.ToWatch(delivery.Manifest.Ref())...)
+		needed = slices.Concat(needed, rights.ToWatch(delivery.Manifest.Ref()), delivery.RestoreRights())
 	}
 	return needed
 }

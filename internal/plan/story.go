@@ -83,8 +83,11 @@ func (p *Reconcile) Story() Story {
 	}
 	if seed := object.SeedNamed(p.Snapshot.SeedName); p.Seed.Create {
 		story.Entries = append(story.Entries, Entry{Action: apply.Create, Ref: seed})
-	} else if p.Seed.Differs() {
-		story.Entries = append(story.Entries, Entry{Action: apply.Update, Ref: seed, Fields: p.Seed.Fields})
+	} else if fields := p.Seed.Fields; p.Seed.Differs() || p.Retries() {
+		if p.Retries() {
+			fields = append(fields, diff.Field{Path: "metadata.annotations[gardener.cloud/operation]", To: "reconcile"})
+		}
+		story.Entries = append(story.Entries, Entry{Action: apply.Update, Ref: seed, Fields: fields})
 	}
 	return story
 }

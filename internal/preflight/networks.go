@@ -61,3 +61,10 @@ func answer[T any](into *T, fact snapshot.Fact[*T]) error {
 	}
 	return fact.Unseen
 }
+
+func gardenCA(in *Input, r *Result) {
+	if in.Distrust != "" {
+		r.refuse("Set gardenClientConnection.gardenClusterAddress to an address where the garden serves its own certificate.",
+			"the gardenlet would lose the garden at its start: %s", in.Distrust)
+	}
+}

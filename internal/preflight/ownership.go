@@ -3,6 +3,9 @@ package preflight
 import (
 	"maps"
 	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
@@ -13,7 +16,25 @@ const (
 	fluxNamespace = "helm.toolkit.fluxcd.io/namespace"
 )
 
+// clusterIsGone makes sure that a missing Shoot is no mistyped one.
+func clusterIsGone(in *Input, r *Result) {
+	const remedy = "Check the Shoot's namespace and name."
+	shoot := object.Garden.Ref(object.ShootKind, in.Config.Imports.Shoot.Namespace, in.Config.Imports.Shoot.Name)
+	if in.LeaseFresh() {
+		r.refuse(remedy, "the garden has no %s, and yet the gardenlet of seed %s is running: its Lease is fresh", shoot, in.SeedName)
+	} else if in.Seed != nil {
+		// Gardener builds a Shoot's cluster identity from its name.
+		if has := ptr.Deref(in.Seed.Status.ClusterIdentity, ""); strings.HasPrefix(has, "shoot--") && !strings.Contains(has, "--"+shoot.Name+"-") {
+			r.refuse(remedy, "the garden has no %s, and Seed %s belongs to the cluster %q", shoot, in.SeedName, has)
+		}
+	}
+}
+
 func identity(in *Input, r *Result) {
+	if in.KubernetesVersion == "" {
+		clusterIsGone(in, r)
+		return
+	}
 	const checkBoth = "Check the seed's name and both kubeconfigs."
 	identities := in.ClusterIdentities()
 	if in.Seed != nil && in.Seed.Status.ClusterIdentity != nil && !slices.Contains(identities, *in.Seed.Status.ClusterIdentity) {

@@ -33,13 +33,14 @@ const (
 
 // checks is the only list of checks.
 var checks = []check{
-	{"identity", always | needsSeedCluster | flagOnly, identity},
+	{"identity", always | flagOnly, identity},
 	{"owner", onReconcile | onDelete, owner},
 	{"paused", always | needsSeedCluster, paused},
 	{"version-skew", onReconcile | needsGardener | needsSeedCluster, versionSkew},
 	{"upgrade-path", onReconcile | needsGardener | needsSeedCluster, upgradePath},
 	{"chart-version", onReconcile | needsSeedCluster, chartVersion},
 	{"networks", onReconcile | needsSeedCluster, networks},
+	{"garden-ca", onReconcile | onTend | needsGardener | needsSeedCluster, gardenCA},
 	{"admission", onReconcile, admission},
 	{"credentials", onReconcile | needsGardener, credentials},
 	{"permissions", always, permissions},
@@ -79,6 +80,8 @@ type Planned struct {
 	ForeignBackup *object.Ref
 	// NewBackup is a backup Secret that the plan creates.
 	NewBackup *object.Ref
+	// Distrust says why starting pods would lose the garden.
+	Distrust string
 	// Objections are the clusters' answers to dry runs that failed.
 	Objections []error
 }
@@ -129,7 +132,7 @@ func Run(in *Input, waived []string) Report {
 	var report Report
 	for _, c := range checks {
 		if c.scope&purpose == 0 || c.scope&needsSeedCluster != 0 && in.KubernetesVersion == "" ||
-			c.scope&needsShoot != 0 && in.Shoot == nil {
+			c.scope&needsShoot != 0 && in.Shoot == nil || c.name == "identity" && in.KubernetesVersion == "" && !in.shootGone() {
 			continue
 		}
 		result := Result{Name: c.name, Outcome: Skipped}
@@ -238,4 +241,8 @@ func ValidateWaivers(inFile, byFlag []string) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (in *Input) shootGone() bool {
+	return in.Config != nil && in.Config.Imports.Shoot != nil && in.Shoot == nil
 }

@@ -59,10 +59,10 @@ func TestWhichChecksApply(t *testing.T) {
 	}{
 		"reconcile": {
 			purpose: snapshot.Reconcile,
-			passed:  "identity owner paused version-skew upgrade-path chart-version networks admission credentials permissions",
+			passed:  "identity owner paused version-skew upgrade-path chart-version networks garden-ca admission credentials permissions",
 		},
 		"delete":      {purpose: snapshot.Delete, passed: "identity owner paused permissions in-use gardenlet-alive"},
-		"rebootstrap": {purpose: snapshot.Tend, passed: "identity paused permissions"},
+		"rebootstrap": {purpose: snapshot.Tend, passed: "identity paused garden-ca permissions"},
 		"with no seed cluster": {
 			purpose: snapshot.Reconcile, change: func(in *Input) { in.KubernetesVersion = "" }, passed: "owner admission credentials permissions",
 		},

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/utils"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -200,4 +201,11 @@ func claimsOf(seed *gardencorev1beta1.SeedTemplate) inventory.Claims {
 	settings := seed.Spec.Settings
 	claims.Invisible = settings != nil && settings.Scheduling != nil && !settings.Scheduling.Visible
 	return claims.Union(inventory.Claims{})
+}
+
+// AskToRetry makes the gardenlet work on the Seed now.
+func AskToRetry(ctx context.Context, clusters cluster.Pair, seedName string) error {
+	_, err := clusters.Set(ctx, object.SeedNamed(seedName), v1beta1constants.GardenerOperationReconcile,
+		"metadata", "annotations", v1beta1constants.GardenerOperation)
+	return err
 }

@@ -8,13 +8,12 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
-	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
-	secretsmanager "github.com/gardener/gardener/pkg/utils/secrets/manager"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
@@ -30,6 +29,15 @@ var (
 	backupEntries = object.Garden.Ref(schema.GroupKind{Group: gardencorev1beta1.GroupName, Kind: "BackupEntry"}, "", "")
 )
 
+var leftKinds = [...]schema.GroupKind{
+	object.SecretKind, object.ConfigMapKind, object.LeaseKind, object.NetworkPolicyKind, object.VolumeClaimKind,
+}
+
+var referringKinds = [...]schema.GroupKind{
+	object.PodKind, object.DeploymentKind, object.ManagedResourceKind,
+	{Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "DaemonSet"}, {Group: "batch", Kind: "Job"}, {Group: "batch", Kind: "CronJob"},
+}
+
 // Facts are what a run can do without, if it says so.
 type Facts struct {
 	// GardenerInfo is the garden's ConfigMap with its version.
@@ -41,8 +49,12 @@ type Facts struct {
 	Networks    Networks
 	// Users are the Shoots and BackupEntries on the seed, by the field that puts them there.
 	Users [3]Fact[[]object.Ref]
-	// GardenletSecrets and CertificateRequests are what a gardenlet makes under names that only a list can find.
-	GardenletSecrets, CertificateRequests Fact[[]object.Ref]
+	// Contents is the metadata of what the namespace garden holds, for each kind that a gardenlet leaves behind.
+	Contents [len(leftKinds)]Fact[[]*object.Object]
+	// Referrers is the metadata of what may refer to a ConfigMap or Secret in that namespace.
+	Referrers [len(referringKinds)]Fact[[]*object.Object]
+	// CertificateRequests are the gardenlet's, and Definitions the metadata of all CustomResourceDefinitions.
+	CertificateRequests, Definitions Fact[[]*object.Object]
 }
 
 // Networks is what the gardenlet compares spec.networks with.
@@ -73,7 +85,13 @@ func (r *round) facts() {
 		learn(r, &s.Users[1], r.onSeed(shoots, core.ShootStatusSeedName))
 		learn(r, &s.Users[2], r.onSeed(backupEntries, core.BackupEntrySeedName))
 		if r.clusters.Seed != nil {
-			learn(r, &s.GardenletSecrets, r.gardenletSecrets)
+			for i, kind := range leftKinds {
+				learn(r, &s.Contents[i], r.metadata(object.Seed.Ref(kind, v1beta1constants.GardenNamespace, "")))
+			}
+			for i, kind := range referringKinds {
+				learn(r, &s.Referrers[i], r.metadata(object.Seed.Ref(kind, v1beta1constants.GardenNamespace, "")))
+			}
+			learn(r, &s.Definitions, r.metadata(object.Seed.Ref(object.DefinitionKind, "", "")))
 			learn(r, &s.CertificateRequests, r.certificateRequests)
 		}
 		return
@@ -116,29 +134,36 @@ func (r *round) onSeed(kind object.Ref, field string) func(context.Context) ([]o
 	}
 }
 
-// gardenletSecrets finds those that a gardenlet leaves when its Seed goes: its CAs, and its copy of the global monitoring
-// Secret. The copy is known by its purpose, since gardener-operator's original has the same role and may lie beside it.
-func (r *round) gardenletSecrets(ctx context.Context) ([]object.Ref, error) {
-	secrets := object.Seed.Ref(object.SecretKind, v1beta1constants.GardenNamespace, "")
-	authorities, err := r.clusters.Names(ctx, secrets, client.MatchingLabels{
-		secretsmanager.LabelKeyManagedBy:       secretsmanager.LabelValueSecretsManager,
-		secretsmanager.LabelKeyManagerIdentity: v1beta1constants.SecretManagerIdentityGardenlet,
-	})
-	if err != nil {
-		return nil, err
+func (r *round) metadata(kind object.Ref) func(context.Context) ([]*object.Object, error) {
+	return func(ctx context.Context) ([]*object.Object, error) {
+		objects, err := r.clusters.Metadata(ctx, kind)
+		if cluster.IsAbsent(err) {
+			return nil, nil
+		}
+		return objects, err
 	}
-	copies, err := r.clusters.Names(ctx, secrets, client.MatchingLabels{
-		v1beta1constants.GardenerPurpose: gardenerutils.LabelPurposeGlobalMonitoringSecret,
-	})
-	return append(authorities, copies...), err
 }
 
-func (r *round) certificateRequests(ctx context.Context) (refs []object.Ref, err error) {
+func (r *round) certificateRequests(ctx context.Context) (objects []*object.Object, err error) {
 	requests, err := health.CertificateRequests(ctx, r.clusters.Garden, r.snapshot.SeedName)
 	for _, request := range requests {
-		refs = append(refs, object.Garden.Ref(object.CSRKind, "", request.Name))
+		objects = append(objects, object.New(object.Garden.Ref(object.CSRKind, "", request.Name), "v1", &request))
 	}
-	return refs, err
+	return objects, err
+}
+
+// buckets reads the Seed's BackupBuckets. Without the right to, the Seed's condition has to do.
+func (r *round) buckets() {
+	s := r.snapshot
+	r.start(func(ctx context.Context) error {
+		var list gardencorev1beta1.BackupBucketList
+		err := r.clusters.Garden.List(ctx, &list, client.MatchingFields{core.BackupBucketSeedName: s.SeedName})
+		if s.Buckets, s.SeesBuckets = list.Items, err == nil; cluster.IsDenied(err) {
+			progress.From(ctx).Warnf("Whether the backup bucket was ever reconciled is unknown: %v", err)
+			return nil
+		}
+		return cluster.Failed("listing", object.BackupBuckets, err)
+	})
 }
 
 // CredentialsOf names the Secrets and WorkloadIdentities that a Seed needs for backup and DNS.

@@ -83,6 +83,12 @@ func Take(ctx context.Context, clusters cluster.Pair, request Request) (*Snapsho
 	}
 	r.facts()
 
+	// The imports tell of a backup a round trip earlier than the Seed does.
+	wantsBuckets := clusters.Seed != nil && !request.PlainGarden && request.Purpose != Delete
+	if wantsBuckets && request.Config != nil && request.Config.Configuration.SeedConfig.Spec.Backup != nil {
+		r.buckets()
+		wantsBuckets = false
+	}
 	for !r.idle() {
 		if err := r.wait(); err != nil {
 			return nil, err
@@ -92,6 +98,10 @@ func Take(ctx context.Context, clusters cluster.Pair, request Request) (*Snapsho
 		}
 		r = newRound(ctx, clusters, s)
 		r.objects(s.related()...)
+		if wantsBuckets && s.Seed != nil && s.Seed.Spec.Backup != nil {
+			r.buckets()
+			wantsBuckets = false
+		}
 	}
 	return s, nil
 }
@@ -100,7 +110,7 @@ func (r *round) seedCluster() {
 	s := r.snapshot
 	r.objects(object.Inventory, object.Lock, object.Deployment, object.GardenNamespace, kubeSystem, seedIdentity)
 	if !s.PlainGarden {
-		r.objects(gardenIdentity)
+		r.objects(gardenIdentity, object.PreviousKubeconfig)
 		r.need(func(ctx context.Context) error {
 			found, err := r.clusters.Names(ctx, gardens, client.Limit(1))
 			if s.RunsGarden = len(found) > 0; cluster.IsAbsent(err) {

@@ -3,6 +3,7 @@ package gardenlet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,6 +21,9 @@ import (
 
 // orphanGrace is how long a Seed gets to go when its cluster, and with it the gardenlet, is known to be gone.
 const orphanGrace = 10 * time.Second
+
+// mostRounds is how often a delete removes a Seed that comes back.
+const mostRounds = 3
 
 // Delete removes the Seed, the gardenlet, and all else that the job has made for them.
 func (j *Job) Delete(ctx context.Context) (*imports.Exports, error) {
@@ -61,12 +65,14 @@ type deletion struct {
 // and registers it again if it outlives it for too long.
 func (d *deletion) retireSeed(ctx context.Context) error {
 	stops := d.clusters.Seed != nil && !d.options.IntegrationTest
-	for {
+	for range mostRounds {
 		p := d.plan
 		err := d.steps(ctx,
 			change("Bringing the gardenlet back to work", p.Revives(), d.revive),
 			change("Removing the add-ons", len(p.Addons) > 0, d.removeAddons),
 			change("Removing the lost gardenlet's credentials", len(p.Orphans) > 0, d.write(p.Orphans)),
+			change("Defining the kinds that the gardenlet has not installed", len(p.Definitions) > 0, d.write(p.Definitions)),
+			change("Asking the gardenlet to try again", stops && p.Seed.Terminating() && health.LastError(p.Snapshot.Seed) != "", d.askToRetry),
 			change("Deleting the Seed", p.Seed != nil, d.removeSeed),
 			change("Stopping the gardenlet", stops, d.stop),
 			look("Making sure that the Seed stays gone", stops, d.replan),
@@ -75,6 +81,8 @@ func (d *deletion) retireSeed(ctx context.Context) error {
 			return err
 		}
 	}
+	return failure.Unhealthy.New("Seed %s has come back %d times after its deletion", d.applier.SeedName, mostRounds).
+		WithRemedy("Something else registers it, such as a gardenlet in another cluster. Stop that, and run delete again.")
 }
 
 // removeRemains ends with the inventory, so that the next run finds whatever a killed one has left.
@@ -134,6 +142,11 @@ func (d *deletion) stop(ctx context.Context) error {
 }
 
 func (d *deletion) replan(ctx context.Context) (err error) {
-	d.plan, err = d.draftDelete(ctx)
-	return err
+	if d.plan, err = d.draftDelete(ctx); err != nil || d.plan.Seed == nil {
+		return err
+	}
+	if err := d.check(ctx, d.plan.Snapshot, d.plan.Found, true, d.plan.Rights()); err != nil {
+		return fmt.Errorf("the Seed has come back after its deletion, and deleting it again is %w", err)
+	}
+	return nil
 }

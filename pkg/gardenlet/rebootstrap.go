@@ -81,5 +81,5 @@ func (r *run) planRepair(ctx context.Context, address string) (repair, error) {
 				"give it a new one there.")
 	}
 	needed := slices.Concat(credentials.Rights(), rights.On(object.Deployment, "patch"), rights.ToAwaitGardenlet(s.SeedName))
-	return repair{s, credentials}, r.check(ctx, s, preflight.Planned{}, true, needed)
+	return repair{s, credentials}, r.check(ctx, s, preflight.Planned{Distrust: credentials.Distrust(ctx)}, true, needed)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/plan"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/registration"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
 )
 
@@ -50,11 +51,12 @@ func (r *run) reconcile(ctx context.Context) (*imports.Exports, error) {
 	}
 
 	c := &reconciliation{run: r, plan: p, view: p.Snapshot.View}
+	c.widened, c.narrowed = p.Widened()
 	var (
 		awaits  = r.clusters.Seed != nil && !r.options.IntegrationTest
 		leaving = p.Snapshot.Seed != nil && p.Snapshot.Seed.DeletionTimestamp != nil
 		addons  = len(p.AddonsAfter)+len(p.Stale.Addons) > 0
-		prunes  = len(p.Transient)+len(p.Stale.Changes()) > 0 || p.Settle != nil || p.UnclaimsSeed()
+		prunes  = len(c.narrowed)+len(p.Transient)+len(p.Stale.Changes()) > 0 || p.Settle != nil || p.UnclaimsSeed()
 	)
 	if p.Empty() {
 		r.log.Infof("Nothing to change")
@@ -65,6 +67,7 @@ func (r *run) reconcile(ctx context.Context) (*imports.Exports, error) {
 		change("Providing credentials: "+p.Credentials.Reason, p.Credentials.Reason != "", p.Credentials.Provide),
 		change("Applying the objects", len(p.Objects) > 0 || p.Deployment != nil, c.apply),
 		change("Writing the Seed", p.WritesSeed(), p.Seed.Write),
+		change("Asking the gardenlet to try again", p.Retries(), r.askToRetry),
 		change("Proving the garden's new address", p.Credentials.Moving, c.proveAddress),
 		look("Letting the gardenlet finish the Seed's deletion", leaving, c.refuseLeaving),
 		// Add-ons need what the gardenlet installs, and the Seed's health may need the add-ons.
@@ -87,11 +90,12 @@ type reconciliation struct {
 
 	plan *plan.Reconcile
 	// view is the latest that is known of the gardenlet and its Seed.
-	view health.View
+	view              health.View
+	widened, narrowed []*apply.Change
 }
 
 func (c *reconciliation) apply(ctx context.Context) (err error) {
-	if err := c.applier.Write(ctx, c.plan.Objects...); err != nil || c.plan.Deployment == nil {
+	if err := c.applier.Write(ctx, c.widened...); err != nil || c.plan.Deployment == nil {
 		return err
 	}
 	// The Deployment comes last, so that its pods find all that they need.
@@ -118,7 +122,9 @@ func (c *reconciliation) proveAddress(ctx context.Context) error {
 
 func (c *reconciliation) await(level health.Level) func(context.Context) error {
 	return func(ctx context.Context) (err error) {
-		c.view, err = c.rollout(c.plan.Snapshot, c.view.Deployment).Await(ctx, level)
+		rollout := c.rollout(c.plan.Snapshot, c.view.Deployment)
+		rollout.Asked, rollout.HandsOver = c.plan.Retries(), c.plan.HandsOver()
+		c.view, err = rollout.Await(ctx, level)
 		if c.view.Seed != nil {
 			c.events.Seed = c.view.Seed
 		}
@@ -143,6 +149,10 @@ func (c *reconciliation) prune(ctx context.Context) error {
 			return err
 		}
 	}
-	objects := slices.Concat(p.Stale.Objects, p.Stale.Credentials, p.Transient)
+	objects := slices.Concat(c.narrowed, p.Stale.Objects, p.Stale.Credentials, p.Transient)
 	return c.write(objects, p.Stale.Namespaces, []*apply.Change{p.Settle})(ctx)
+}
+
+func (r *run) askToRetry(ctx context.Context) error {
+	return registration.AskToRetry(ctx, r.clusters, r.applier.SeedName)
 }

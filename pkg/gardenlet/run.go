@@ -42,13 +42,14 @@ type run struct {
 
 // operate gives an operation its deadline and its log, and tidies up after it.
 func operate[T any](ctx context.Context, r *run, operation func(context.Context) (T, error)) (T, error) {
+	r.log.ForgetWarnings()
 	ctx, cancel := context.WithTimeout(r.log.Into(ctx), r.timeout)
 	defer cancel()
 
 	result, err := operation(ctx)
 	if err != nil {
 		err = r.classify(ctx, err)
-		if r.wrote {
+		if r.wrote && !r.lock.Lost() {
 			r.events.Record(ctx, corev1.EventTypeWarning, "Failed", err.Error())
 		}
 	}

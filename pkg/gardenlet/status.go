@@ -67,6 +67,12 @@ func (r *run) status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	addons := object.Refs(addon.Manifests(addon.Declared(r.imports())...))
+	if r.purpose == snapshot.Reconcile {
+		addons = nil
+		for _, a := range r.desired.Addons {
+			addons = append(addons, a.Manifest.Ref())
+		}
+	}
 	s, drift, err := r.observeDrift(ctx, addons)
 	if err != nil {
 		return nil, err

@@ -42,6 +42,10 @@ rules:
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterroles, roles]
   verbs: [bind, escalate]
+# Deleting a Seed whose gardenlet failed before it had installed its kinds.
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: *manage
 # Add-ons.
 - apiGroups: [resources.gardener.cloud]
   resources: [managedresources, managedresources/status]

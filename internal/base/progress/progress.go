@@ -82,6 +82,9 @@ func (r *Reporter) Warn(warnings ...string) {
 	}
 }
 
+// ForgetWarnings lets the next operation give them again.
+func (r *Reporter) ForgetWarnings() { r.warned.Clear() }
+
 // Warnf is Warn with a format.
 func (r *Reporter) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) }
 

@@ -20,8 +20,10 @@ var knownKinds = []struct {
 	groupVersion        schema.GroupVersion
 	namespaced, unbound []string
 }{
-	{gv("", "v1"), []string{"ConfigMap", "Event", "Pod", "Secret", "Service", "ServiceAccount"}, []string{"Namespace", "Node"}},
-	{gv("apps", "v1"), []string{"Deployment", "ReplicaSet"}, nil},
+	{gv("", "v1"), []string{"ConfigMap", "Event", "PersistentVolumeClaim", "Pod", "Secret", "Service", "ServiceAccount"}, []string{"Namespace", "Node"}},
+	{gv("apiextensions.k8s.io", "v1"), nil, []string{"CustomResourceDefinition"}},
+	{gv("apps", "v1"), []string{"DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"}, nil},
+	{gv("batch", "v1"), []string{"CronJob", "Job"}, nil},
 	{gv("authentication.k8s.io", "v1"), nil, []string{"SelfSubjectReview"}},
 	{gv("authorization.k8s.io", "v1"), nil, []string{"SelfSubjectAccessReview"}},
 	{gv("certificates.k8s.io", "v1"), nil, []string{"CertificateSigningRequest"}},

@@ -103,6 +103,12 @@ func (p Pair) Exists(ctx context.Context, ref object.Ref) (bool, error) {
 
 // Names lists the objects of ref's kind, in its namespace if it has one, and reads nothing but their metadata.
 func (p Pair) Names(ctx context.Context, ref object.Ref, options ...client.ListOption) ([]object.Ref, error) {
+	objects, err := p.Metadata(ctx, ref, options...)
+	return object.Refs(objects), err
+}
+
+// Metadata is Names for objects that hold nothing but their metadata.
+func (p Pair) Metadata(ctx context.Context, ref object.Ref, options ...client.ListOption) ([]*object.Object, error) {
 	stub, err := p.Stub(ref)
 	list := &metav1.PartialObjectMetadataList{}
 	if err == nil {
@@ -112,11 +118,11 @@ func (p Pair) Names(ctx context.Context, ref object.Ref, options ...client.ListO
 	if err != nil {
 		return nil, Failed("listing", ref, err)
 	}
-	refs := make([]object.Ref, len(list.Items))
+	objects := make([]*object.Object, len(list.Items))
 	for i, item := range list.Items {
-		refs[i] = ref.Side.Ref(ref.GroupKind(), item.Namespace, item.Name)
+		objects[i] = object.New(ref.Side.Ref(ref.GroupKind(), item.Namespace, item.Name), stub.GroupVersionKind().Version, &item)
 	}
-	return refs, nil
+	return objects, nil
 }
 
 // List is Names for whole objects.

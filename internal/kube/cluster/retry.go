@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,21 @@ const attempts = 10
 
 var backoff = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: attempts, Cap: 1500 * time.Millisecond}
 
-type gateKey struct{}
+type (
+	gateKey        struct{}
+	conditionalKey struct{}
+	impatientKey   struct{}
+)
+
+// Conditional marks the patches under the returned context as having a precondition, so that a conflict is their answer.
+func Conditional(ctx context.Context) context.Context {
+	return context.WithValue(ctx, conditionalKey{}, true)
+}
+
+// Impatient makes requests under the returned context report an absent server at once, for a caller that retries by itself.
+func Impatient(ctx context.Context) context.Context {
+	return context.WithValue(ctx, impatientKey{}, true)
+}
 
 // WithWriteGate makes every write under the returned context, and every retry of one, pass the gate first.
 func WithWriteGate(ctx context.Context, gate func(context.Context) error) context.Context {
@@ -50,10 +65,10 @@ func (t *retrying) RoundTrip(request *http.Request) (*http.Response, error) {
 		response, body, err := t.send(request)
 		switch {
 		case err != nil && ctx.Err() != nil:
-			return nil, context.Cause(ctx)
+			return nil, t.ended(request, started, errors.New("no answer in time"))
 		case err != nil:
 			log.Debugf("%s: %s %s: %v", t.side, request.Method, request.URL.Path, err)
-			if IsUntrusted(err) || time.Since(started) > t.patience {
+			if IsUntrusted(err) || ctx.Value(impatientKey{}) != nil || time.Since(started) > t.patience {
 				return nil, unreachable(t.side, request.URL.Host, err)
 			}
 		default:
@@ -65,10 +80,18 @@ func (t *retrying) RoundTrip(request *http.Request) (*http.Response, error) {
 
 		select {
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return nil, t.ended(request, started, cmp.Or(err, errors.New("it keeps answering with errors")))
 		case <-time.After(max(delay(), retryAfter(response))):
 		}
 	}
+}
+
+// ended blames the cluster, and not the timeout, for a request that has had time enough.
+func (t *retrying) ended(request *http.Request, started time.Time, cause error) error {
+	if ctx := request.Context(); !errors.Is(ctx.Err(), context.DeadlineExceeded) || time.Since(started) < firstPatience {
+		return context.Cause(ctx)
+	}
+	return unreachable(t.side, request.URL.Host, cause)
 }
 
 func passGate(request *http.Request) error {
@@ -109,7 +132,8 @@ func attemptsFor(request *http.Request, status int, body []byte) int {
 		return attempts
 	case status == http.StatusConflict:
 		// These conflicts are answers, not faults: the caller has to read the object again.
-		conditional := request.Method == http.MethodPut || request.Method == http.MethodDelete
+		conditional := request.Method == http.MethodPut || request.Method == http.MethodDelete ||
+			request.Context().Value(conditionalKey{}) != nil
 		if !conditional && !bytes.Contains(body, []byte(metav1.StatusReasonAlreadyExists)) {
 			return attempts
 		}

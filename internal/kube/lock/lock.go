@@ -45,7 +45,9 @@ type Lock struct {
 	// lease is the Lease as we last wrote it. It belongs to the renewing goroutine while that runs.
 	lease     *coordinationv1.Lease
 	safeUntil atomic.Pointer[time.Time]
-	// lost ends when the Lease names another holder.
+	// renewalErr is why the last renewal failed.
+	renewalErr atomic.Pointer[error]
+	// lost ends when the Lease is no longer the one that this run holds.
 	lost        context.Context
 	stopRenewal func()
 }
@@ -54,6 +56,9 @@ type Lock struct {
 type heldError struct{ holder string }
 
 func (e heldError) Error() string { return fmt.Sprintf("%s is held by %s", object.Lock, e.holder) }
+
+// errGone says that the Lease which we held was deleted, as the run that took it over does when it ends.
+var errGone = fmt.Errorf("%s is gone, so another run may have changed the seed", object.Lock)
 
 // Acquire takes the lock, waiting for another holder if need be, and renews it until Release.
 func Acquire(ctx context.Context, clusters cluster.Pair, seedName string) (*Lock, error) {
@@ -87,12 +92,18 @@ func (l *Lock) Guard(ctx context.Context) context.Context {
 		err := wait.PollUntilContextCancel(ctx, renewEvery/10, true, func(context.Context) (bool, error) {
 			return time.Now().Before(*l.safeUntil.Load()), context.Cause(l.lost)
 		})
+		if cause := l.renewalErr.Load(); err != nil && cause != nil {
+			err = errors.Join(err, *cause)
+		}
 		if err != nil {
 			return fmt.Errorf("the lock is not renewed: %w", err)
 		}
 		return nil
 	})
 }
+
+// Lost reports whether the lock was taken from this run. No lock was never lost.
+func (l *Lock) Lost() bool { return l != nil && l.lost.Err() != nil }
 
 // Release deletes the Lease, also when the run was interrupted.
 func (l *Lock) Release(ctx context.Context) {
@@ -114,6 +125,9 @@ func (l *Lock) claim(ctx context.Context) error {
 			if holder := l.otherHolder(lease); holder != "" {
 				return heldError{holder}
 			}
+			if l.lease != nil && !l.holds(lease) {
+				return errGone
+			}
 			if l.lease == nil && !l.holds(lease) {
 				l.Contended = true
 			}
@@ -121,7 +135,7 @@ func (l *Lock) claim(ctx context.Context) error {
 		}
 		if err == nil {
 			l.lease = lease
-			l.safeUntil.Store(new(started.Add(safeFor)))
+			l.safeUntil.Store(new(started.Add(safeFor).Round(0))) // The monotonic clock stands still while a laptop sleeps.
 		}
 		return err
 	})
@@ -145,7 +159,8 @@ func (l *Lock) write(ctx context.Context, old *coordinationv1.Lease) (*coordinat
 	if old == nil {
 		return lease, l.clusters.Seed.Create(ctx, lease)
 	}
-	lease.ResourceVersion = old.ResourceVersion
+	// Without the UID, an update of a Lease that is gone creates it.
+	lease.UID, lease.ResourceVersion = old.UID, old.ResourceVersion
 	return lease, l.clusters.Seed.Update(ctx, lease)
 }
 
@@ -191,8 +206,12 @@ func (l *Lock) startRenewal(ctx context.Context) {
 			defer done()
 			err := l.claim(attempt)
 			if held, ok := errors.AsType[heldError](err); ok {
-				cancel(failure.Unexpected.New("another run took the lock: %w", held).WithRemedy("Let that run finish, and run again."))
+				cancel(failure.Unexpected.New("this run has lost the lock: another run took the lock: %w", held).
+					WithRemedy("Let that run finish, and run again."))
+			} else if errors.Is(err, errGone) {
+				cancel(failure.Unexpected.New("this run has lost the lock: %w", errGone).WithRemedy("Run again, which plans anew."))
 			} else if err != nil && ctx.Err() == nil {
+				l.renewalErr.Store(&err)
 				l.safeUntil.Store(new(time.Time))
 				progress.From(ctx).Debugf("Renewing the lock: %v", err)
 				progress.From(ctx).Warn("Renewing the lock fails; nothing is written until it works again")

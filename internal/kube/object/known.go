@@ -8,9 +8,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -34,6 +36,9 @@ var (
 	ClusterRoleKind        = schema.GroupKind{Group: rbacv1.GroupName, Kind: "ClusterRole"}
 	ClusterRoleBindingKind = schema.GroupKind{Group: rbacv1.GroupName, Kind: "ClusterRoleBinding"}
 	PriorityClassKind      = schema.GroupKind{Group: schedulingv1.GroupName, Kind: "PriorityClass"}
+	NetworkPolicyKind      = schema.GroupKind{Group: networkingv1.GroupName, Kind: "NetworkPolicy"}
+	VolumeClaimKind        = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	DefinitionKind         = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
 	SeedKind               = schema.GroupKind{Group: gardencorev1beta1.GroupName, Kind: "Seed"}
 	ShootKind              = schema.GroupKind{Group: gardencorev1beta1.GroupName, Kind: "Shoot"}
 	ExtensionKind          = schema.GroupKind{Group: extensionsv1alpha1.SchemeGroupVersion.Group, Kind: "Extension"}
@@ -47,7 +52,10 @@ var (
 	ReplicaSets     = Seed.Ref(ReplicaSetKind, v1beta1constants.GardenNamespace, "")
 	Pods            = Seed.Ref(PodKind, v1beta1constants.GardenNamespace, "")
 	Inventory       = Seed.Ref(ConfigMapKind, v1beta1constants.GardenNamespace, Manager)
-	Lock            = Seed.Ref(LeaseKind, metav1.NamespaceSystem, Manager)
+	// PreviousKubeconfig is the way back while the gardenlet moves to a new address of the garden.
+	PreviousKubeconfig = Seed.Ref(SecretKind, v1beta1constants.GardenNamespace, Manager+"-previous-kubeconfig")
+	BackupBuckets      = Garden.Ref(schema.GroupKind{Group: gardencorev1beta1.GroupName, Kind: "BackupBucket"}, "", "")
+	Lock               = Seed.Ref(LeaseKind, metav1.NamespaceSystem, Manager)
 )
 
 // GardenletLabels select the gardenlet's ReplicaSets and pods, whoever deployed them.

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
@@ -19,6 +20,9 @@ const (
 	signOfLife = 30 * time.Second
 	// tick serves conditions that change with time alone, such as a Lease's age. It makes no request.
 	tick = 500 * time.Millisecond
+	// confirmTimeout is how long a cluster has to show that it is still there.
+	confirmTimeout = 8 * time.Second
+	longestLine    = 240
 )
 
 // Condition returns what is still missing, which is nothing when the wait is over. An error ends the wait early.
@@ -26,9 +30,13 @@ type Condition func() (missing []string, err error)
 
 // Waiter evaluates one condition over any number of mirrors.
 type Waiter struct {
+	// Topic says what a missing thing is about. The log has each topic once. By default, every text is its own topic.
+	Topic func(missing string) string
+
 	clusters cluster.Pair
 	changed  chan struct{}
 	watches  []func(context.Context)
+	lists    []func(context.Context) error
 
 	// mutex guards the mirrors, so that a condition sees them stand still.
 	mutex sync.Mutex
@@ -38,11 +46,38 @@ type Waiter struct {
 
 // New returns a waiter with no mirrors.
 func New(clusters cluster.Pair) *Waiter {
-	return &Waiter{clusters: clusters, changed: make(chan struct{}, 1), blind: map[fmt.Stringer]error{}}
+	return &Waiter{clusters: clusters, changed: make(chan struct{}, 1), blind: map[fmt.Stringer]error{}, Topic: oneLine}
 }
 
 // Until fills the mirrors, and evaluates the condition after each change until it is met. Then the mirrors stand still.
 func (w *Waiter) Until(ctx context.Context, what string, condition Condition) error {
+	err := w.until(ctx, what, condition)
+	if err == nil || failure.Of(err).Kind != failure.Unhealthy {
+		return err
+	}
+	// A mirror does not notice a connection that has fallen silent, so the verdict may rest on a stale view.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), confirmTimeout)
+	defer cancel()
+	lists, ctx := errgroup.WithContext(cluster.Impatient(ctx))
+	for _, list := range w.lists {
+		lists.Go(func() error { return list(ctx) })
+	}
+	if cut := lists.Wait(); cut != nil && failure.Of(cut).Kind == failure.Unreachable {
+		return fmt.Errorf("waiting for %s: %w", what, cut)
+	}
+	return err
+}
+
+// oneLine is as much of a message as fits a line of the log.
+func oneLine(message string) string {
+	line := []rune(strings.Join(strings.Fields(message), " "))
+	if len(line) > longestLine {
+		return string(line[:longestLine]) + "..."
+	}
+	return string(line)
+}
+
+func (w *Waiter) until(ctx context.Context, what string, condition Condition) error {
 	watching, stop := context.WithCancel(ctx)
 	var watches sync.WaitGroup
 	defer watches.Wait()
@@ -55,7 +90,7 @@ func (w *Waiter) Until(ctx context.Context, what string, condition Condition) er
 		log               = progress.From(ctx)
 		ticker            = time.NewTicker(tick)
 		started, lastSaid = time.Now(), time.Now()
-		said              []string
+		said              = map[string]bool{}
 	)
 	defer ticker.Stop()
 	for {
@@ -64,14 +99,15 @@ func (w *Waiter) Until(ctx context.Context, what string, condition Condition) er
 			return err
 		}
 		for _, item := range missing {
-			if !slices.Contains(said, item) {
-				lastSaid = time.Now()
-				log.Waiting(what, item)
+			if topic := w.Topic(item); !said[topic] {
+				said[topic], lastSaid = true, time.Now()
+				log.Waiting(what, oneLine(log.Redact(item)))
 			}
 		}
-		if said = missing; time.Since(lastSaid) >= signOfLife {
+		if time.Since(lastSaid) >= signOfLife {
 			lastSaid = time.Now()
-			log.Infof("Still waiting for %s after %s", what, time.Since(started).Round(time.Second))
+			log.Infof("Still waiting for %s after %s: %s",
+				what, time.Since(started).Round(time.Second), oneLine(log.Redact(strings.Join(missing, "; "))))
 		}
 
 		select {

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
@@ -53,6 +55,10 @@ func Add[T any](w *Waiter, ref object.Ref, options ...client.ListOption) *Mirror
 	f := &feed[T]{waiter: w, ref: ref, options: options, mirror: &Mirror[T]{items: map[string]*T{}}}
 	w.blind[f] = nil
 	w.watches = append(w.watches, f.run)
+	w.lists = append(w.lists, func(ctx context.Context) error {
+		_, err := w.clusters.Names(ctx, ref, append(slices.Clone(options), client.Limit(1))...)
+		return err
+	})
 	return f.mirror
 }
 
@@ -71,7 +77,7 @@ func (f *feed[T]) run(ctx context.Context) {
 	f.stopped = ctx.Done()
 	source := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
 	reflector := cache.NewReflectorWithOptions(source, nil, f, cache.ReflectorOptions{Name: f.String(), Backoff: new(reconnect)})
-	reflector.RunWithContext(logr.NewContext(ctx, logr.Discard()))
+	reflector.RunWithContext(logr.NewContext(cluster.Impatient(ctx), logr.Discard()))
 }
 
 // list ignores the reflector's options, which would allow a stale answer.
@@ -94,7 +100,12 @@ func (f *feed[T]) watch(ctx context.Context, raw metav1.ListOptions) (apiwatch.I
 		return nil, err
 	}
 	options := append([]client.ListOption{&client.ListOptions{Raw: &raw}}, f.options...)
-	return f.waiter.clusters.Of(f.ref.Side).Watch(ctx, cluster.ListOf(stub), options...)
+	stream, err := f.waiter.clusters.Of(f.ref.Side).Watch(ctx, cluster.ListOf(stub), options...)
+	if err != nil && failure.Of(err).Kind == failure.Unreachable {
+		// As mere text, the error makes the reflector list again, rather than resume while the mirror counts as current.
+		return nil, f.lose(errors.New(err.Error()))
+	}
+	return stream, err
 }
 
 // lose marks the mirror as out of date. A reflector whose watch fails lists again, so failed lists tell the whole story.

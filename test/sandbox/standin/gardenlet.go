@@ -19,10 +19,12 @@ import (
 	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -229,7 +231,13 @@ func (g *gardenlet) handOverForSelfUpgrades(ctx context.Context) error {
 	if err := g.garden.Create(ctx, object); err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	return client.IgnoreNotFound(g.seed.Delete(ctx, configMap))
+	if err := g.seed.Delete(ctx, configMap); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	// The real gardenlet goes on to apply its own chart, whose pods do not have the job's label.
+	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: configMap.Namespace, Name: "gardenlet"}}
+	patch := `{"spec":{"template":{"metadata":{"labels":{"gardenlet.gardener.landscaper.gardener.cloud/seed":null}}}}}`
+	return g.seed.Patch(ctx, deployment, client.RawPatch(types.MergePatchType, []byte(patch)))
 }
 
 // leasePeriod is how often the real gardenlet renews its Leases.
