@@ -18,19 +18,27 @@ import (
 // Helm 3 makes updates where Helm 4 applies, and so owns its fields in another way.
 func TestAdoptingFromHelmsUpdates(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
-	must(t, s.InstallWithHelm(t.Context(), s.helmValuesWithExtras(), "--server-side=false"))
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		must(t, s.InstallWithHelm(t.Context(), s.helmValuesWithExtras(), "--server-side=false"))
+		return s
+	})
 
-	s.scene("rebootstrap leaves it Helm's", func(*testing.T) {
-		s.cutOff(s.GardenletAccess(-time.Hour).Kubeconfig())
+	scenario("rebootstrap leaves it Helm's", func(_ *testing.T, s *seed) {
+		s.crashWithKubeconfig(s.GardenletAccess(-time.Hour).Kubeconfig())
 		s.wantRebootstrap()
 	})
-	s.scene("reconcile takes it over", func(*testing.T) { s.wantAdoption() })
-	s.scene("and DELETE leaves only Helm's record", func(t *testing.T) {
-		s.delete().wantExit(0)
-		must(t, s.Cluster.Delete(t.Context(), get[corev1.Secret](t, s.Cluster, "garden/sh.helm.release.v1.gardenlet.v1")))
-		s.wantNothingLeft()
+	scenario("reconcile takes it over, and delete leaves only Helm's record", func(_ *testing.T, s *seed) {
+		s.wantAdoption()
+		s.wantDeleteToLeaveHelmsRecord()
 	})
+}
+
+func (s *seed) wantDeleteToLeaveHelmsRecord() {
+	s.t.Helper()
+	s.delete().wantExit(0)
+	must(s.t, s.Cluster.Delete(s.t.Context(), get[corev1.Secret](s.t, s.Cluster, "garden/sh.helm.release.v1.gardenlet.v1")))
+	s.wantNothingLeft()
 }
 
 // helmValuesWithExtras sets what the seed's imports do not. Each extra has "from-helm" in it.
@@ -80,7 +88,7 @@ func (s *seed) wantAdoption() {
 			t.Errorf("%s is still marked as Helm's", key)
 		}
 	}
-	s.wantSettled()
+	s.wantNothingToDo()
 }
 
 // gardenletConfigMaps names those of the chart that are named by their content.
@@ -97,7 +105,7 @@ func (s *seed) gardenletConfigMaps() (names []string) {
 // The sandbox has no kubectl, so a shell function writes down how the guide calls it, and the test does the same by API.
 func TestTheGuideFromHelm(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
+	s := newOnePodSeed(t)
 	must(t, s.InstallWithHelm(t.Context(), s.helmValuesWithExtras()))
 	before, configuration := s.StandIn.Stats(), s.gardenletConfigMaps()
 

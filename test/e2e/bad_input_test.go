@@ -26,8 +26,8 @@ func testdataDocument(t *testing.T, name string, oldNew ...string) (document san
 func TestBadInputAndDeadClusters(t *testing.T) {
 	t.Parallel()
 	s := newSeed(t)
-	s.variation("bad input is exit 2", testBadInput)
-	s.variation("a cluster out of reach is exit 4", testDeadClusters)
+	s.subtest("bad input is exit 2", testBadInput)
+	s.subtest("a cluster out of reach is exit 4", testDeadClusters)
 	if writes := s.Traffic.Requests().Writes(); len(writes) > 0 {
 		t.Errorf("want no writes, got:\n%s", writes)
 	}
@@ -111,7 +111,7 @@ func testBadInput(t *testing.T, s *seed) {
 		},
 		"unknown checks": {set: map[string]any{"skipChecks": []string{"owner", "ownr"}}, want: []string{`skipChecks[1]: there is no check "ownr"`}},
 	} {
-		s.variation(name, func(t *testing.T, s *seed) {
+		s.subtest(name, func(t *testing.T, s *seed) {
 			for path, value := range c.set {
 				s.imports.Set(path, value)
 			}
@@ -135,9 +135,9 @@ func testBadInput(t *testing.T, s *seed) {
 
 func testDeadClusters(t *testing.T, s *seed) {
 	// The kernel accepts connections to this port, and nothing ever answers them.
-	mute, err := net.Listen("tcp", "127.0.0.1:0")
+	unanswered, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	defer func() { _ = mute.Close() }()
+	defer func() { _ = unanswered.Close() }()
 	dead, err := s.Proxy("dead", s.Cluster)
 	must(t, err)
 	dead.Close()
@@ -147,13 +147,13 @@ func testDeadClusters(t *testing.T, s *seed) {
 		spoil      func(*sandbox.Access)
 	}{
 		"a closed port":         {"garden", "is unreachable", func(a *sandbox.Access) { a.Server = dead.URL }},
-		"no answer":             {"seed", "is unreachable", func(a *sandbox.Access) { a.Server = "https://" + mute.Addr().String() }},
+		"no answer":             {"seed", "is unreachable", func(a *sandbox.Access) { a.Server = "https://" + unanswered.Addr().String() }},
 		"another CA":            {"seed", "unknown authority", func(a *sandbox.Access) { a.CA = pki.NewCA("other").Cert }},
 		"a wrong token":         {"seed", "rejects the credentials", func(a *sandbox.Access) { a.Certificate, a.Token = pki.Pair{}, "wrong-token" }},
 		"a lapsed certificate":  {"garden", "rejects the credentials", func(a *sandbox.Access) { *a = s.GardenletAccess(-time.Hour) }},
 		"a foreign certificate": {"garden", "rejects the credentials", func(a *sandbox.Access) { *a = s.ForeignGardenletAccess() }},
 	} {
-		s.variation(name, func(t *testing.T, s *seed) {
+		s.subtest(name, func(t *testing.T, s *seed) {
 			access, other := s.GardenAccess, "seed"
 			if c.side == "seed" {
 				access, other = s.ClusterAccess, "garden"

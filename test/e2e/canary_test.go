@@ -12,7 +12,6 @@ import (
 	"testing"
 	"testing/fstest"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,14 +23,22 @@ import (
 // canaries are the credentials that a test has planted, by their place.
 type canaries map[string]string
 
+// plant returns a new canary. One that it replaces is still looked for.
 func (c canaries) plant(place string) string {
-	c[place] = "canary-in-" + place + "-7f3a"
-	return c[place]
+	return c.add(place, fmt.Sprintf("canary-in-%s-%d-7f3a", place, len(c)))
+}
+
+func (c canaries) add(place, canary string) string {
+	if old, replaced := c[place]; replaced {
+		c.add("old "+place, old)
+	}
+	c[place] = canary
+	return canary
 }
 
 // plantKey makes a line of a real private key the canary, and returns the kubeconfig.
 func (c canaries) plantKey(place string, access sandbox.Access) string {
-	c[place] = strings.Split(string(access.Certificate.Key), "\n")[2]
+	c.add(place, strings.Split(string(access.Certificate.Key), "\n")[2])
 	return access.Kubeconfig()
 }
 
@@ -58,11 +65,11 @@ func (c canaries) foundIn(text string) (places []string) {
 	return places
 }
 
-// silent runs a job, and looks for the canaries in all that it puts out.
-func (c canaries) silent(j *job) result {
+// runWithoutLeaks runs a job, and looks for the canaries in all that it puts out.
+func (c canaries) runWithoutLeaks(j *job) result {
 	j.t.Helper()
-	r, lastWords := j.lastWords()
-	outputs := map[string]string{"stdout": r.stdout, "stderr": r.stderr, "exports": r.exports.YAML(), "termination message": lastWords}
+	r, message := j.runWithTerminationLog()
+	outputs := map[string]string{"stdout": r.stdout, "stderr": r.stderr, "exports": r.exports.YAML(), "termination message": message}
 	for name, text := range outputs {
 		if places := c.foundIn(text); len(places) > 0 {
 			j.t.Errorf("%s of `%s` has the credentials of %q", name, j.describe(), places)
@@ -105,86 +112,73 @@ func (c canaries) plantEverywhere(s *seed) (kubeconfigs []string) {
 	return kubeconfigs
 }
 
-func TestNoOutputHasCredentials(t *testing.T) {
-	t.Parallel()
-	s, c := newLoneSeed(t), canaries{}
-	kubeconfigs := c.plantEverywhere(s)
+// runInEachStyle is runWithoutLeaks for a subcommand in each style of output. It returns the last result.
+func (c canaries) runInEachStyle(s *seed, exit int, subcommand string, flags ...string) (last result) {
+	s.t.Helper()
 	// The debug level has all that the others have.
 	styles := [][]string{{"--log-level=debug"}}
 	if long() {
 		styles = append(styles, []string{"--log-level=debug", "--log-format=json", "--output=json"},
 			[]string{"--output=yaml"}, []string{"--log-level=warn"}, []string{"--log-level=error", "--log-format=json"})
 	}
-	inEachStyle := func(exit int, subcommand string, flags ...string) (last result) {
-		s.t.Helper()
-		for _, style := range styles {
-			last = c.silent(s.command(subcommand, slices.Concat(flags, style)...)).wantExit(exit)
-		}
-		return last
+	for _, style := range styles {
+		last = c.runWithoutLeaks(s.command(subcommand, slices.Concat(flags, style)...)).wantExit(exit)
 	}
+	return last
+}
 
-	// A pod that prints all it can find.
-	gossip := strings.Join(slices.Collect(maps.Values(c)), " ")
-	gossip = strings.Replace(gossip, c["proxy-url"], "http://me:"+c["proxy-url"]+"@127.0.0.1", 1) + " " + inBase64("robot:"+c["registry"])
+// quoteAll is what a pod says that prints every credential which it can find.
+func (c canaries) quoteAll(kubeconfigs []string) string {
+	text := "I know " + strings.Join(slices.Collect(maps.Values(c)), " ")
+	text = strings.Replace(text, c["proxy-url"], "http://me:"+c["proxy-url"]+"@127.0.0.1", 1) + " " + inBase64("robot:"+c["registry"])
 	for _, kubeconfig := range kubeconfigs {
-		gossip += " " + inBase64(kubeconfig)
+		text += " " + inBase64(kubeconfig)
 	}
+	return text
+}
 
-	s.scene("the search finds what is there", func(t *testing.T) {
+func TestNoOutputHasCredentials(t *testing.T) {
+	t.Parallel()
+	var (
+		c           canaries
+		kubeconfigs []string
+	)
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		c = canaries{}
+		kubeconfigs = c.plantEverywhere(s)
+		return s
+	})
+	// No resource manager runs, so this installs the gardenlet and then fails at the add-ons.
+	install := func(s *seed) { c.runInEachStyle(s, 5, "reconcile").wantStderr("ManagedResource/") }
+
+	scenario("the search finds what is there", func(t *testing.T, s *seed) {
 		if found := c.foundIn(s.imports.YAML()); len(found) != len(c) {
 			t.Errorf("the imports have %d canaries, and only %q are found", len(c), found)
 		}
 	})
 
-	s.scene("before an install", func(*testing.T) {
+	scenario("before an install", func(_ *testing.T, s *seed) {
 		for _, subcommand := range []string{"validate", "render", "check", "plan"} {
-			inEachStyle(0, subcommand)
+			c.runInEachStyle(s, 0, subcommand)
 		}
 	})
 
-	s.scene("when a pod crashes", func(*testing.T) {
-		s.StandIn.Play(standin.Behaviour{Crash: &standin.Crash{Log: []string{"I know " + gossip}}})
-		inEachStyle(5, "reconcile").wantStderr("I know ")
-	})
-
-	s.scene("when an add-on fails", func(*testing.T) {
-		s.StandIn.Play(standin.Behaviour{})
-		s.awaitRolledOut()
-		inEachStyle(5, "reconcile").wantStderr("ManagedResource/")
-	})
-
-	s.scene("when the Seed's status quotes them", func(t *testing.T) {
-		s.StandIn.Play(standin.Behaviour{FalseConditions: map[gardencorev1beta1.ConditionType]string{
-			gardencorev1beta1.SeedSystemComponentsHealthy: "I know " + gossip,
-		}})
-		eventually(t, "the Seed is unhealthy", func() bool { return standin.CheckSeed(s.seedObject(), s.StandIn.Stats().Leader) != nil })
-		inEachStyle(5, "status").wantStderr("I know ")
-		s.StandIn.Play(standin.Behaviour{})
-	})
-
-	s.scene("when they change", func(*testing.T) {
-		old := c
-		c = canaries{}
-		c.plantEverywhere(s)
-		for place, canary := range old {
-			c["old "+place] = canary
-		}
-		s.imports.SetYAML("deploymentConfiguration.env", `[{name: API_TOKEN, value: `+c.plant("new-env")+`}]`).
-			Set("seedBackupCredentials.bucket-key", []byte(c.plant("new-backup"))).Delete("managedResources")
-		inEachStyle(0, "plan")
-		inEachStyle(0, "reconcile")
-		inEachStyle(0, "plan", "--delete")
-	})
-
-	s.scene("in the other commands", func(t *testing.T) {
-		c.silent(s.command("rebootstrap", styles[0]...)).wantExit(3)
-		c.silent(s.command("migrate", "--log-level=debug", "--state", filepath.Join(t.TempDir(), "state")))
+	scenario("in init", func(t *testing.T, s *seed) {
 		values := s.HelmValues().Set("env", s.imports.Get("deploymentConfiguration.env")).
 			Set("config.gardenClientConnection.kubeconfig", kubeconfigs[2]).Set("config.seedClientConnection.kubeconfig", kubeconfigs[3])
-		c.silent(command(t, "init", "--from-helm-values", tempFile(t, "values.yaml", values.YAML()))).wantExit(0)
+		c.runWithoutLeaks(command(t, "init", "--from-helm-values", tempFile(t, "values.yaml", values.YAML()))).wantExit(0)
 	})
 
-	s.scene("in Events", func(t *testing.T) {
+	scenario("when a pod crashes", func(_ *testing.T, s *seed) {
+		s.StandIn.Play(standin.Behaviour{Crash: &standin.Crash{Log: []string{c.quoteAll(kubeconfigs)}}})
+		c.runInEachStyle(s, 5, "reconcile").wantStderr("I know ")
+		s.StandIn.Play(standin.Behaviour{})
+		s.awaitRolledOut()
+	})
+
+	scenario("when an add-on fails, and in the Events", func(t *testing.T, s *seed) {
+		install(s)
 		var events corev1.EventList
 		must(t, s.Garden.List(t.Context(), &events, client.MatchingFields{"involvedObject.name": s.Name}))
 		text := sandbox.Document{"events": events}.YAML()
@@ -193,12 +187,45 @@ func TestNoOutputHasCredentials(t *testing.T) {
 		}
 	})
 
-	s.scene("on delete", func(*testing.T) { inEachStyle(0, "delete", "--yes") })
+	scenario("when the Seed's status quotes them", func(_ *testing.T, s *seed) {
+		install(s)
+		s.makeUnhealthy(c.quoteAll(kubeconfigs))
+		c.runInEachStyle(s, 5, "status").wantStderr("I know ")
+	})
+
+	scenario("when they change", func(_ *testing.T, s *seed) {
+		install(s)
+		c := maps.Clone(c)
+		c.plantEverywhere(s)
+		s.imports.SetYAML("deploymentConfiguration.env", `[{name: API_TOKEN, value: `+c.plant("env")+`}]`)
+		c.runInEachStyle(s, 0, "plan")
+		s.imports.Delete("managedResources")
+		c.runInEachStyle(s, 0, "plan")
+		c.runInEachStyle(s, 0, "reconcile")
+		c.runInEachStyle(s, 0, "plan", "--delete")
+	})
+
+	scenario("in rebootstrap, migrate, restore and delete", func(t *testing.T, s *seed) {
+		s.controller = s.RunExtension("vault")
+		s.imports.Delete("managedResources")
+		s.useExtensions(vault("a"))
+		s.install()
+		c := maps.Clone(c)
+		token, state := c.add("the Extension's state", s.lastCall("a").Token), filepath.Join(t.TempDir(), "state")
+
+		c.runInEachStyle(s, 3, "rebootstrap")
+		c.runInEachStyle(s, 0, "migrate", "--state", state)
+		if saved, err := os.ReadFile(state); err != nil || !strings.Contains(string(saved), token) {
+			t.Fatalf("migrate has not had the token in its hands: %v", err)
+		}
+		c.runInEachStyle(s, 0, "reconcile", "--restore", state)
+		c.runInEachStyle(s, 0, "delete", "--yes")
+	})
 }
 
 func TestNoComplaintHasCredentials(t *testing.T) {
 	t.Parallel()
-	s, c := newLoneSeed(t), canaries{}
+	s, c := newOnePodSeed(t), canaries{}
 	canary := c.plant("the-faulty-input")
 	kubeconfig := sandbox.Access{Server: s.GardenAccess.Server, CA: s.GardenAccess.CA, Token: canary}.Kubeconfig()
 	withUser := func(user string) string { return strings.Replace(kubeconfig, "token: "+canary, user, 1) }
@@ -215,49 +242,50 @@ func TestNoComplaintHasCredentials(t *testing.T) {
 		"gardenCluster.spec.config.kubeconfig", "seedCluster.spec.config.kubeconfig", "gardenletKubeconfig",
 		"componentConfiguration.seedClientConnection.kubeconfig", "componentConfiguration.gardenClientConnection.kubeconfig",
 	}
-	good := s.withBackup().imports
-	fails := func(name string, j func() *job) {
-		s.scene(name, func(t *testing.T) {
-			s.imports = good.Clone()
-			if r := c.silent(j()); r.exit != 2 && r.exit != 4 {
+	s.withBackup()
+	fails := func(name string, prepare func(*seed) *job) {
+		s.subtest(name, func(t *testing.T, s *seed) {
+			if r := c.runWithoutLeaks(prepare(s)); r.exit != 2 && r.exit != 4 {
 				t.Errorf("exit code %d, want 2 or 4", r.exit)
 			}
 		})
 	}
-	plan := func(flags ...string) *job { return s.command("plan", append(flags, "--log-level=debug")...) }
+	plan := func(s *seed, flags ...string) *job { return s.command("plan", append(flags, "--log-level=debug")...) }
 
 	for i, fault := range slices.Sorted(maps.Keys(kubeconfigs)) {
 		for j, place := range places {
 			if long() || i%len(places) == j {
-				fails(fault+" in "+place, func() *job {
+				fails(fault+" in "+place, func(s *seed) *job {
 					if s.imports.Set(place, kubeconfigs[fault]); place == "gardenletKubeconfig" {
 						s.imports.Set("bootstrap", "None")
 					}
-					return plan()
+					return plan(s)
 				})
 			}
 		}
 		if fault != "a program" && (long() || i%2 == 0) { // A flag's kubeconfig may run one.
-			fails(fault+" in a file", func() *job { return plan("--garden-kubeconfig", tempFile(s.t, "kubeconfig", kubeconfigs[fault])) })
+			fails(fault+" in a file", func(s *seed) *job {
+				return plan(s, "--garden-kubeconfig", tempFile(s.t, "kubeconfig", kubeconfigs[fault]))
+			})
 		}
 	}
-	fails("a rejected token", func() *job { s.imports.Set(places[0], kubeconfig); return plan() })
-	fails("many faulty fields", func() *job {
+	fails("a rejected token", func(s *seed) *job { s.imports.Set(places[0], kubeconfig); return plan(s) })
+	fails("many faulty fields", func(s *seed) *job {
 		s.imports.SetYAML("seedBackupCredentials", `{a: `+canary+`, stringData: {b: [`+canary+`]}}`).
 			SetYAML("registry", `{password: {x: `+canary+`}, pasword: `+canary+`}`).
 			SetYAML("deploymentConfiguration.env", `[{name: TOKEN, value: [`+canary+`]}, TOKEN=`+canary+`]`).
 			Set("seedCluster", kubeconfig)
-		return plan()
+		return plan(s)
 	})
-	fails("faulty add-ons and variables", func() *job {
+	fails("faulty add-ons and variables", func(s *seed) *job {
 		s.imports.SetYAML("registry", `{password: `+canary+`}`).
 			SetYAML("deploymentConfiguration.env", `[{name: "", value: `+canary+`}]`).
 			SetYAML("managedResources", `[{name: a, values: {password: x`+canary+`}, manifests: [{stringData: {a: `+canary+`}}, `+canary+`]}]`)
-		return plan()
+		return plan(s)
 	})
-	fails("values that a chart refuses", func() *job {
+	fails("values that a chart refuses", func(s *seed) *job {
 		s.imports.SetYAML("managedResources", `[{name: a, chart: "builtin:shoot-access", values: {token: `+canary+`}}]`)
-		return plan()
+		return plan(s)
 	})
 	for name, line := range map[string]string{
 		"an open quote":    `registry: {password: "` + canary,
@@ -265,8 +293,8 @@ func TestNoComplaintHasCredentials(t *testing.T) {
 		"a tag":            `registry: {password: !` + canary + ` }`,
 		"a duplicated key": `registry: {password: ` + canary + `, password: ` + canary + `}`,
 	} {
-		fails(name+" in the imports", func() *job {
-			return command(s.t, "validate", "--log-level=debug", "-f", tempFile(s.t, "imports.yaml", good.YAML()+line))
+		fails(name+" in the imports", func(s *seed) *job {
+			return command(s.t, "validate", "--log-level=debug", "-f", tempFile(s.t, "imports.yaml", s.imports.YAML()+line))
 		})
 	}
 }

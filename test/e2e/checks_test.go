@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -52,11 +51,9 @@ spec:
 
 func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t).withBackup()
-	s.imports.Set("deploymentConfiguration.replicaCount", 1)
-	s.createGardenNamespace()
+	scenario := scenarios(t, func(t *testing.T) *seed { return newOnePodSeed(t).withBackup() })
 
-	s.variation("all failures at once", func(t *testing.T, s *seed) {
+	scenario("all failures at once", func(t *testing.T, s *seed) {
 		must(t, s.Garden.ApplyYAML(t.Context(), fmt.Sprintf(gardenletOfGardener, s.Name, asJSONText(t, s.SeedConfig().Delete("metadata")))))
 		gardenlet := get[seedmanagementv1alpha1.Gardenlet](t, s.Garden, "garden/"+s.Name)
 		defer func() { must(t, s.Garden.Delete(t.Context(), gardenlet)) }()
@@ -82,13 +79,13 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		s.run("plan").wantWaived(failing...)
 	})
 
-	s.variation("three checks cannot be waived in a file", func(_ *testing.T, s *seed) {
+	scenario("three checks cannot be waived in a file", func(_ *testing.T, s *seed) {
 		s.imports.Set("skipChecks", []string{"identity", "in-use", "gardenlet-alive"})
 		s.delete().wantExit(2).wantNoWrites().wantStderr("skipChecks[0]: identity can be waived only by --skip-check",
 			"skipChecks[1]: in-use can", "skipChecks[2]: gardenlet-alive can")
 	})
 
-	s.variation("a foreign backup Secret is taken over only by a waiver", func(t *testing.T, s *seed) {
+	scenario("a foreign backup Secret is taken over only by a waiver", func(t *testing.T, s *seed) {
 		must(t, s.Garden.ApplyYAML(t.Context(), fmt.Sprintf(
 			"{apiVersion: v1, kind: Secret, metadata: {namespace: garden, name: %s}, stringData: {theirs: x}}", s.BackupSecret())))
 		s.reconcile().wantRefusedBy("credentials").wantStderr("Secret/garden/" + s.BackupSecret() + " is not ours")
@@ -98,7 +95,8 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		}
 	})
 
-	s.variation("every check passes on a good seed", func(t *testing.T, s *seed) {
+	scenario("every check passes on a good seed", func(t *testing.T, s *seed) {
+		s.install()
 		for _, flags := range [][]string{{"-o", "yaml"}, {"-o", "yaml", "--delete"}} {
 			checks := sandbox.Document{}.SetYAML("plan", s.run("plan", flags...).wantExit(0).stdout).Get("plan.checks").([]any)
 			if len(checks) == 0 || slices.ContainsFunc(checks, func(c any) bool { return c.(map[string]any)["outcome"] != "passed" }) {
@@ -107,7 +105,8 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		}
 	})
 
-	s.variation("upgrade-path", func(_ *testing.T, s *seed) {
+	scenario("upgrade-path", func(_ *testing.T, s *seed) {
+		s.install()
 		s.useVersion("v1.154.0")
 		s.imports.Set("skipChecks", []string{"chart-version"})
 		s.reconcile().wantRefusedBy("upgrade-path").wantStderr("v1.155.2 to v1.154.0 is a downgrade")
@@ -116,12 +115,14 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		s.run("plan").wantExit(0).wantStderr("Check upgrade-path: v1.155.2 to v1.155.1 goes back a patch")
 	})
 
-	s.variation("admission of a change to an immutable field", func(_ *testing.T, s *seed) {
+	scenario("admission of a change to an immutable field", func(_ *testing.T, s *seed) {
+		s.install()
 		s.imports.Set(seedSpecPath+".ingress.domain", "moved.example.com")
 		s.reconcile().wantRefusedBy("admission").wantStderr("spec.ingress.domain", "immutable")
 	})
 
-	s.variation("identity of the gardenlet", func(_ *testing.T, s *seed) {
+	scenario("identity of the gardenlet", func(_ *testing.T, s *seed) {
+		s.install()
 		s.imports.Set("componentConfiguration.seedConfig.metadata.name", "not-"+s.Name).Delete(seedSpecPath+".backup").
 			Delete("seedBackupCredentials").Set(seedSpecPath+".ingress.domain", "not-"+s.Name+".example.com")
 		s.reconcile().wantRefusedBy("identity").wantStderr("has the gardenlet of seed " + s.Name + ", and the imports describe seed not-" + s.Name)
@@ -129,13 +130,15 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		s.run("plan", "--skip-check", "identity").wantWaived("identity")
 	})
 
-	s.variation("identity of the cluster", func(t *testing.T, s *seed) {
+	scenario("identity of the cluster", func(t *testing.T, s *seed) {
+		s.install()
 		s.imports.Set("seedCluster", sandbox.Target("seed", newSeed(t).ClusterAccess))
 		s.reconcile().wantRefusedBy("identity").wantStderr(fmt.Sprintf("belongs to the cluster %q", *s.seedObject().Status.ClusterIdentity))
 		s.delete().wantRefusedBy("identity", "gardenlet-alive")
 	})
 
-	s.variation("paused", func(t *testing.T, s *seed) {
+	scenario("paused", func(t *testing.T, s *seed) {
+		s.install()
 		const paused = "gardenlet.gardener.landscaper.gardener.cloud/paused"
 		edit(t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { d.Annotations[paused] = "incident 7" })
 		s.reconcile().wantRefusedBy("paused").wantStderr(paused + `="incident 7"`)
@@ -147,7 +150,8 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		edit(t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { delete(d.Annotations, paused) })
 	})
 
-	s.variation("owner, until one waived run has taken the seed from Flux", func(t *testing.T, s *seed) {
+	scenario("owner, until one waived run has taken the seed from Flux", func(t *testing.T, s *seed) {
+		s.install()
 		labels := `{"metadata":{"labels":{"helm.toolkit.fluxcd.io/namespace":"flux-system","helm.toolkit.fluxcd.io/name":"seed"}}}`
 		must(t, s.Cluster.Patch(t.Context(), s.deployment(), client.RawPatch(client.Merge.Type(), []byte(labels)), client.FieldOwner("helm-controller")))
 		s.reconcile().wantRefusedBy("owner").wantStderr("HelmRelease flux-system/seed")
@@ -155,22 +159,20 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		s.reconcile().wantExit(0).wantNoWrites()
 	})
 
-	s.variation("in-use", func(t *testing.T, s *seed) {
+	scenario("in-use", func(t *testing.T, s *seed) {
+		s.install()
 		shoot, err := s.ScheduleShoot(t.Context())
 		must(t, err)
 		entry, err := s.CreateBackupEntry(t.Context())
 		must(t, err)
 		s.delete().wantRefusedBy("in-use").wantStderr("is used by BackupEntry/garden/" + entry.Name + ", Shoot/garden/" + shoot.Name)
 		s.run("plan", "--delete", "--skip-check", "in-use").wantWaived("in-use")
-		must(t, s.Garden.Delete(t.Context(), shoot))
-		must(t, s.Garden.Delete(t.Context(), entry))
-		eventually(t, "both are gone", func() bool {
-			return find[gardencorev1beta1.Shoot](t, s.Garden, "garden/"+shoot.Name) == nil &&
-				find[gardencorev1beta1.BackupEntry](t, s.Garden, "garden/"+entry.Name) == nil
-		})
+		s.deleteFromGarden(shoot)
+		s.deleteFromGarden(entry)
 	})
 
-	s.variation("gardenlet-alive, and its remedy", func(t *testing.T, s *seed) {
+	scenario("gardenlet-alive, and its remedy", func(t *testing.T, s *seed) {
+		s.install()
 		must(t, s.Cluster.Delete(t.Context(), s.deployment()))
 		s.delete().wantRefusedBy("gardenlet-alive").wantStderr("Seed " + s.Name + " has the gardenlet's finalizer")
 		s.run("plan", "--delete", "--skip-check", "gardenlet-alive").wantWaived("gardenlet-alive")

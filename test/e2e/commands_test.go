@@ -174,53 +174,53 @@ func TestInitFromHelmValuesRendersWhatHelmDoes(t *testing.T) {
 
 func TestFlagsVariablesAndContexts(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t)
-	s.imports.Set("deploymentConfiguration.replicaCount", 1)
+	scenario := scenarios(t, newOnePodSeed)
 
-	t.Log("contexts of one file, instead of the imports' Targets")
-	both := clientcmdapi.NewConfig()
-	for name, access := range map[string]sandbox.Access{
-		"ours": s.GardenAccess, "new": s.ClusterAccess, "expired": {Server: s.ClusterAccess.Server, CA: s.ClusterAccess.CA, Token: "expired"},
-	} {
-		one, err := clientcmd.Load([]byte(access.Kubeconfig()))
-		must(t, err)
-		both.Clusters[name], both.AuthInfos[name] = one.Clusters["sandbox"], one.AuthInfos["sandbox"]
-		both.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
-	}
-	kubeconfig := filepath.Join(t.TempDir(), "config")
-	must(t, clientcmd.WriteToFile(*both, kubeconfig))
-	in := func(context string, more ...string) []string {
-		return append(more, "--garden-kubeconfig", kubeconfig, "--garden-context", "ours", "--seed-kubeconfig", kubeconfig, "--seed-context", context)
-	}
-	s.run("check", in("expired")...).wantExit(4).wantStdout("garden cluster is ready", "seed cluster is not ready", "rejects the credentials")
-	s.run("check", in("missing")...).wantExit(2).wantStderr("--seed-kubeconfig", "missing")
-	s.useAccess(sandbox.Access{CA: s.GardenAccess.CA, Token: "expired"}, sandbox.Access{CA: s.ClusterAccess.CA, Token: "expired"})
-	s.run("check", in("new", "-o", "yaml")...).wantExit(0).wantNoWrites().
-		wantStdout("server: "+s.GardenAccess.Server, "server: "+s.ClusterAccess.Server, "user: ", "identity: ", "kubernetesVersion: v1.").resultIn("yaml")
-	s.useAccess(s.GardenAccess, s.ClusterAccess)
+	scenario("contexts of one file, instead of the imports' Targets", func(t *testing.T, s *seed) {
+		both := clientcmdapi.NewConfig()
+		for name, access := range map[string]sandbox.Access{
+			"ours": s.GardenAccess, "new": s.ClusterAccess, "expired": {Server: s.ClusterAccess.Server, CA: s.ClusterAccess.CA, Token: "expired"},
+		} {
+			one, err := clientcmd.Load([]byte(access.Kubeconfig()))
+			must(t, err)
+			both.Clusters[name], both.AuthInfos[name] = one.Clusters["sandbox"], one.AuthInfos["sandbox"]
+			both.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
+		}
+		kubeconfig := filepath.Join(t.TempDir(), "config")
+		must(t, clientcmd.WriteToFile(*both, kubeconfig))
+		in := func(context string, more ...string) []string {
+			return append(more, "--garden-kubeconfig", kubeconfig, "--garden-context", "ours", "--seed-kubeconfig", kubeconfig, "--seed-context", context)
+		}
+		s.run("check", in("expired")...).wantExit(4).wantStdout("garden cluster is ready", "seed cluster is not ready", "rejects the credentials")
+		s.run("check", in("missing")...).wantExit(2).wantStderr("--seed-kubeconfig", "missing")
+		s.useAccess(sandbox.Access{CA: s.GardenAccess.CA, Token: "expired"}, sandbox.Access{CA: s.ClusterAccess.CA, Token: "expired"})
+		s.run("check", in("new", "-o", "yaml")...).wantExit(0).wantNoWrites().
+			wantStdout("server: "+s.GardenAccess.Server, "server: "+s.ClusterAccess.Server, "user: ", "identity: ", "kubernetesVersion: v1.").resultIn("yaml")
+	})
 
-	t.Log("--timeout instead of the field, with a JSON log")
-	s.imports.Set("timeout", "1h")
-	s.StandIn.Play(standin.Behaviour{Silent: true})
-	timedOut := s.reconcile("--timeout", "3s", "--log-format", "json", "--log-level", "debug")
-	var last struct {
-		Level, Msg, Remedy string
-		ExitCode           int
-	}
-	for line := range strings.Lines(timedOut.stderr) {
-		must(t, json.Unmarshal([]byte(line), &last))
-	}
-	// On a busy machine the time may run out while connecting.
-	if !slices.Contains([]int{4, 5}, timedOut.exit) || last.ExitCode != timedOut.exit || last.Level != "error" || last.Remedy == "" {
-		t.Errorf("exit code %d, and the log ends with %+v", timedOut.exit, last)
-	}
-	s.StandIn.Play(standin.Behaviour{})
+	scenario("--timeout instead of the field, with a JSON log", func(t *testing.T, s *seed) {
+		s.imports.Set("timeout", "1h")
+		s.StandIn.Play(standin.Behaviour{Silent: true})
+		timedOut := s.reconcile("--timeout", "3s", "--log-format", "json", "--log-level", "debug")
+		var last struct {
+			Level, Msg, Remedy string
+			ExitCode           int
+		}
+		for line := range strings.Lines(timedOut.stderr) {
+			must(t, json.Unmarshal([]byte(line), &last))
+		}
+		// On a busy machine the time may run out while connecting.
+		if !slices.Contains([]int{4, 5}, timedOut.exit) || last.ExitCode != timedOut.exit || last.Level != "error" || last.Remedy == "" {
+			t.Errorf("exit code %d, and the log ends with %+v", timedOut.exit, last)
+		}
+	})
 
-	t.Log("flags instead of the variables")
-	wrong, unused := tempFile(t, "wrong.yaml", "not: this"), filepath.Join(t.TempDir(), "unused")
-	r := s.command("reconcile", "--log-level", "error").
-		setenv("OPERATION=DELETE", "IMPORTS_PATH="+wrong, "COMPONENT_DESCRIPTOR_PATH="+wrong, "EXPORTS_PATH="+unused).run().wantExit(0)
-	if _, err := os.Stat(unused); err == nil || r.exports.Get("state") != "Ready" || r.stderr != "" {
-		t.Errorf("exports %v, EXPORTS_PATH: %v, log %q", r.exports, err, r.stderr)
-	}
+	scenario("flags instead of the variables", func(t *testing.T, s *seed) {
+		wrong, unused := tempFile(t, "wrong.yaml", "not: this"), filepath.Join(t.TempDir(), "unused")
+		r := s.command("reconcile", "--log-level", "error").
+			setenv("OPERATION=DELETE", "IMPORTS_PATH="+wrong, "COMPONENT_DESCRIPTOR_PATH="+wrong, "EXPORTS_PATH="+unused).run().wantExit(0)
+		if _, err := os.Stat(unused); err == nil || r.exports.Get("state") != "Ready" || r.stderr != "" {
+			t.Errorf("exports %v, EXPORTS_PATH: %v, log %q", r.exports, err, r.stderr)
+		}
+	})
 }

@@ -23,9 +23,9 @@ const stampAnnotation = "gardenlet.gardener.landscaper.gardener.cloud/kubeconfig
 
 func TestDeadCredentialsAreReplaced(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
+	scenario := scenarios(t, newOnePodSeed)
 
-	s.scene("a bootstrap token that expired unused", func(t *testing.T) {
+	scenario("a bootstrap token that expired unused", func(t *testing.T, s *seed) {
 		s.StandIn.Play(standin.Behaviour{Silent: true})
 		s.wantTimeout("RECONCILE", "the Seed is not registered yet")
 		key := "kube-system/bootstrap-token-" + s.BootstrapTokenID()
@@ -39,21 +39,32 @@ func TestDeadCredentialsAreReplaced(t *testing.T) {
 		if find[corev1.Secret](t, s.Garden, key) != nil {
 			t.Error("the token is still there")
 		}
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
 
-	otherCA := s.GardenletAccess(pki.Year)
-	otherCA.CA = pki.NewCA("retired").Cert
-	for _, dead := range []struct{ name, kubeconfig, reason string }{
-		{"expired", s.GardenletAccess(-time.Hour).Kubeconfig(), "the gardenlet's certificate expired at"},
-		{"unreadable", "{ no kubeconfig", "the gardenlet's kubeconfig is unreadable"},
-		{"rejected", s.ForeignGardenletAccess().Kubeconfig(), "rejects its certificate"},
-		{"with a CA that the garden has left", otherCA.Kubeconfig(), "it does not trust " + otherCA.Server},
+	for _, dead := range []struct {
+		name  string
+		build func(*seed) (kubeconfig, reason string)
+	}{
+		{"expired", func(s *seed) (string, string) {
+			return s.GardenletAccess(-time.Hour).Kubeconfig(), "the gardenlet's certificate expired at"
+		}},
+		{"unreadable", func(*seed) (string, string) { return "{ no kubeconfig", "the gardenlet's kubeconfig is unreadable" }},
+		{"rejected", func(s *seed) (string, string) {
+			return s.ForeignGardenletAccess().Kubeconfig(), "rejects its certificate"
+		}},
+		{"with a CA that the garden has left", func(s *seed) (string, string) {
+			access := s.GardenletAccess(pki.Year)
+			access.CA = pki.NewCA("retired").Cert
+			return access.Kubeconfig(), "it does not trust " + access.Server
+		}},
 	} {
-		s.scene(dead.name, func(t *testing.T) {
-			s.cutOff(dead.kubeconfig)
+		scenario(dead.name, func(t *testing.T, s *seed) {
+			s.install()
+			kubeconfig, reason := dead.build(s)
+			s.crashWithKubeconfig(kubeconfig)
 			before := s.StandIn.Stats()
-			r := s.reconcile().wantExit(0).wantStderr(dead.reason)
+			r := s.reconcile().wantExit(0).wantStderr(reason)
 
 			onSecret := r.writes().Where(func(r proxy.Request) bool { return r.Name == "gardenlet-kubeconfig" }).Strings()
 			if diff := cmp.Diff([]string{"seed: patch secrets/" + storedKubeconfigKey}, onSecret); diff != "" {
@@ -61,11 +72,12 @@ func TestDeadCredentialsAreReplaced(t *testing.T) {
 			}
 			s.wantPodsStarted(before.PodsStarted, 1)
 			s.wantNoCertificateRequest()
-			s.wantSettled()
+			s.wantNothingToDo()
 		})
 	}
 
-	s.scene("missing", func(t *testing.T) {
+	scenario("missing", func(t *testing.T, s *seed) {
+		s.install()
 		must(t, s.Cluster.Delete(t.Context(), get[corev1.Secret](t, s.Cluster, storedKubeconfigKey)))
 		s.crashOnRestart()
 		r := s.reconcile().wantExit(0).wantStderr("the gardenlet has no kubeconfig")
@@ -73,10 +85,11 @@ func TestDeadCredentialsAreReplaced(t *testing.T) {
 		if len(byTheJob) > 0 || len(s.storedAccess().CertData) == 0 {
 			t.Errorf("the gardenlet has not bootstrapped itself:\n%s", byTheJob)
 		}
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
 
-	s.scene("expired, while the Seed still looks healthy", func(t *testing.T) {
+	scenario("expired, while the Seed still looks healthy", func(t *testing.T, s *seed) {
+		s.install()
 		expired := s.GardenletAccess(-time.Hour).Kubeconfig()
 		s.storeKubeconfig(expired)
 		s.reconcile().wantExit(0).wantStderr("expired at")
@@ -85,8 +98,9 @@ func TestDeadCredentialsAreReplaced(t *testing.T) {
 		}
 	})
 
-	s.scene("DELETE repairs them first", func(*testing.T) {
-		s.cutOff(s.ForeignGardenletAccess().Kubeconfig())
+	scenario("DELETE repairs them first", func(_ *testing.T, s *seed) {
+		s.install()
+		s.crashWithKubeconfig(s.ForeignGardenletAccess().Kubeconfig())
 		s.delete().wantExit(0).wantStderr("Bringing the gardenlet back to work")
 		s.wantNothingLeft()
 	})
@@ -116,25 +130,33 @@ func (s *seed) silenceAt(address string) {
 
 func TestTheGardenMoves(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
-	s.install()
-	second, err := s.Proxy("garden", s.Garden.Cluster)
-	must(t, err)
+	var secondAddress string
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		s.install()
+		secondAddress = s.anotherGardenAddress()
+		return s
+	})
+	moveToSecondAddress := func(s *seed) (kubeconfig string) {
+		s.imports.Set(gardenAddressPath, secondAddress)
+		s.install()
+		return s.storedKubeconfig()
+	}
 
-	s.scene("to an address that works", func(t *testing.T) {
+	scenario("to an address that works", func(t *testing.T, s *seed) {
 		started := s.StandIn.Stats().PodsStarted
-		s.imports.Set(gardenAddressPath, second.URL)
-		s.reconcile().wantExit(0).wantStderr("the garden's address changes from " + s.GardenAccess.Server + " to " + second.URL)
-		if got := s.storedAccess().Host; got != second.URL {
-			t.Errorf("the kubeconfig leads to %s, want %s", got, second.URL)
+		s.imports.Set(gardenAddressPath, secondAddress)
+		s.reconcile().wantExit(0).wantStderr("the garden's address changes from " + s.GardenAccess.Server + " to " + secondAddress)
+		if got := s.storedAccess().Host; got != secondAddress {
+			t.Errorf("the kubeconfig leads to %s, want %s", got, secondAddress)
 		}
 		s.wantStoredAlone(s.storedKubeconfig())
 		s.wantPodsStarted(started, 1)
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
-	working := s.storedKubeconfig()
 
-	s.scene("to a server that is not the garden", func(*testing.T) {
+	scenario("to a server that is not the garden", func(_ *testing.T, s *seed) {
+		working := moveToSecondAddress(s)
 		started := s.StandIn.Stats().PodsStarted
 		s.imports.Set(gardenAddressPath, s.ClusterAccess.Server)
 		s.reconcile().wantExit(5).wantStderr("the gardenlet's kubeconfig stays as it was", "it does not trust "+s.ClusterAccess.Server)
@@ -144,8 +166,9 @@ func TestTheGardenMoves(t *testing.T) {
 	})
 
 	if long() { // The stand-in takes half a minute to give up on a dead address.
-		s.scene("to an address on which the pods crash", func(t *testing.T) {
-			address := deadEnd(t)
+		scenario("to an address on which the pods crash", func(t *testing.T, s *seed) {
+			working := moveToSecondAddress(s)
+			address := deadAddress(t)
 			s.imports.Set(gardenAddressPath, address)
 			s.reconcile().wantExit(5).wantStderr("no pod reached the garden at "+address+", so the old kubeconfig is back", "Its last log lines")
 			s.wantStoredAlone(working)
@@ -153,33 +176,31 @@ func TestTheGardenMoves(t *testing.T) {
 		})
 	}
 
-	s.scene("to an address on which the pods hang", func(t *testing.T) {
-		address := deadEnd(t)
+	scenario("to an address on which the pods hang, and back", func(t *testing.T, s *seed) {
+		working := moveToSecondAddress(s)
+		address := deadAddress(t)
 		s.silenceAt(address)
 		s.imports.Set(gardenAddressPath, address)
 		s.wantTimeout("RECONCILE", "no pod reached the garden at "+address+", so the old kubeconfig is back")
 		s.wantStoredAlone(working)
-	})
 
-	s.scene("and the old input works again", func(*testing.T) {
-		s.imports.Set(gardenAddressPath, second.URL)
+		s.imports.Set(gardenAddressPath, secondAddress)
 		s.reconcile().wantExit(0)
 		s.wantStoredAlone(working)
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
 
 	if long() { // The stand-in takes half a minute to give up on a dead address.
-		s.scene("unreachable from the job is not dead", func(t *testing.T) {
-			s.imports.Delete(gardenAddressPath)
+		scenario("unreachable from the job is not dead", func(t *testing.T, s *seed) {
 			s.install()
-			unreachable := s.GardenletAccess(pki.Year).Via(deadEnd(t)).Kubeconfig()
-			s.cutOff(unreachable)
+			unreachable := s.GardenletAccess(pki.Year).Via(deadAddress(t)).Kubeconfig()
+			s.crashWithKubeconfig(unreachable)
 			s.reconcile().wantExit(5).wantStderr("cannot be tried from here").wantNoWrites()
 			s.wantStoredAlone(unreachable)
 		})
 	}
 
-	s.scene("a repair that gets no certificate changes nothing", func(t *testing.T) {
+	scenario("a repair that gets no certificate changes nothing", func(t *testing.T, s *seed) {
 		expired := s.GardenletAccess(-time.Hour).Kubeconfig()
 		s.storeKubeconfig(expired)
 		must(t, s.WithholdApproval(t.Context()))
@@ -194,22 +215,26 @@ func TestTheGardenMoves(t *testing.T) {
 	})
 }
 
-// awaitRolledOut returns when a pod of the Deployment's latest template has reported a healthy Seed.
-func (s *seed) awaitRolledOut() {
+// anotherGardenAddress opens one more address that leads to the garden.
+func (s *seed) anotherGardenAddress() string {
 	s.t.Helper()
-	eventually(s.t, "the rollout is complete", func() bool {
-		d := s.deployment()
-		return d.Status.ObservedGeneration == d.Generation && d.Status.Replicas == 1 && d.Status.UpdatedReplicas == 1 && d.Status.ReadyReplicas == 1
-	})
-	must(s.t, s.AwaitHealthy(s.t.Context()))
+	another, err := s.Proxy("garden", s.Garden.Cluster)
+	must(s.t, err)
+	return another.URL
 }
 
-// wantRebootstrap runs rebootstrap with two kubeconfigs, and checks that it changes the credentials and nothing else.
+// rebootstrap runs that command with two kubeconfigs and no imports.
+func (s *seed) rebootstrap(flags ...string) result {
+	s.t.Helper()
+	return s.bareCommand(slices.Concat([]string{"rebootstrap"}, s.kubeconfigFlags(), flags)...).run()
+}
+
+// wantRebootstrap checks that rebootstrap changes the credentials and nothing else.
 func (s *seed) wantRebootstrap(flags ...string) {
 	s.t.Helper()
 	before, started := s.deployment(), s.StandIn.Stats().PodsStarted
 	old := find[corev1.Secret](s.t, s.Cluster, storedKubeconfigKey)
-	r := s.bareCommand(slices.Concat([]string{"rebootstrap"}, s.kubeconfigFlags(), flags)...).run().wantExit(0).wantStdout(s.Name)
+	r := s.rebootstrap(flags...).wantExit(0).wantStdout(s.Name)
 
 	if old != nil && string(old.Data["kubeconfig"]) == s.storedKubeconfig() {
 		s.t.Error("the kubeconfig is the old one")
@@ -234,55 +259,52 @@ func (s *seed) wantRebootstrap(flags ...string) {
 
 func TestRebootstrapOurGardenlet(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
-	rebootstrap := func(flags ...string) result {
-		return s.bareCommand(slices.Concat([]string{"rebootstrap"}, s.kubeconfigFlags(), flags)...).run()
-	}
-	rebootstrap().wantExit(5).wantStderr("the seed cluster has no Deployment/garden/gardenlet").wantNoWrites()
-	s.install()
-	rebootstrap("--garden-address", "garden.invalid").wantExit(2).wantStderr("https://").wantNoWrites()
+	scenario := scenarios(t, newOnePodSeed)
 
-	s.scene("with an expired certificate", func(*testing.T) {
-		s.cutOff(s.GardenletAccess(-time.Hour).Kubeconfig())
-		s.wantRebootstrap()
-		s.wantSettled()
+	scenario("with no gardenlet", func(_ *testing.T, s *seed) {
+		s.rebootstrap().wantExit(5).wantStderr("the seed cluster has no Deployment/garden/gardenlet").wantNoWrites()
 	})
 
-	second, err := s.Proxy("garden", s.Garden.Cluster)
-	must(t, err)
-	s.scene("to another address", func(t *testing.T) {
-		s.wantRebootstrap("--garden-address", second.URL)
-		if got := s.storedAccess().Host; got != second.URL {
-			t.Errorf("the kubeconfig leads to %s, want %s", got, second.URL)
+	scenario("to an address that is no URL", func(_ *testing.T, s *seed) {
+		s.install()
+		s.rebootstrap("--garden-address", "garden.invalid").wantExit(2).wantStderr("https://").wantNoWrites()
+	})
+
+	scenario("with an expired certificate", func(_ *testing.T, s *seed) {
+		s.install()
+		s.crashWithKubeconfig(s.GardenletAccess(-time.Hour).Kubeconfig())
+		s.wantRebootstrap()
+		s.wantNothingToDo()
+	})
+
+	scenario("to another address, which the next one keeps", func(t *testing.T, s *seed) {
+		s.install()
+		secondAddress := s.anotherGardenAddress()
+		s.wantRebootstrap("--garden-address", secondAddress)
+		if got := s.storedAccess().Host; got != secondAddress {
+			t.Errorf("the kubeconfig leads to %s, want %s", got, secondAddress)
 		}
 		s.wantStoredAlone(s.storedKubeconfig())
-		s.wantSettled()
-	})
+		s.wantNothingToDo()
 
-	s.scene("it keeps an address that is not the job's", func(t *testing.T) {
 		s.wantRebootstrap()
-		if got := s.storedAccess().Host; got != second.URL {
-			t.Errorf("the kubeconfig leads to %s, want %s", got, second.URL)
+		if got := s.storedAccess().Host; got != secondAddress {
+			t.Errorf("the kubeconfig leads to %s, want %s", got, secondAddress)
 		}
 	})
 
-	s.scene("and DELETE starts a stopped gardenlet", func(*testing.T) {
+	scenario("DELETE starts a stopped gardenlet", func(_ *testing.T, s *seed) {
+		s.install()
 		s.stopGardenlet()
 		s.delete().wantExit(0).wantStderr("Bringing the gardenlet back to work")
 		s.wantNothingLeft()
 	})
 }
 
-func (s *seed) stopGardenlet() {
-	s.t.Helper()
-	edit(s.t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(0)) })
-	eventually(s.t, "the gardenlet stops", func() bool { return s.StandIn.Stats().Leader == "" && s.deployment().Status.Replicas == 0 })
-}
-
 // Gardener's controllers take bootstrapKubeconfig out of the configuration, so this gardenlet cannot help itself.
 func TestRebootstrapGardenersGardenlet(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
+	s := newOnePodSeed(t)
 	must(t, s.Cluster.ApplyYAML(t.Context(), sandbox.Document{"apiVersion": "v1", "kind": "Secret"}.
 		Set("metadata", sandbox.Document{"namespace": "garden", "name": "gardenlet-kubeconfig"}).
 		Set("stringData.kubeconfig", s.GardenletAccess(pki.Year).Kubeconfig()).YAML()))

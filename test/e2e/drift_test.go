@@ -22,14 +22,20 @@ import (
 
 func TestTheSeedFollowsTheImports(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t).withBackup()
-	s.imports.SetYAML(seedConfigPath+".metadata.labels", `{tier: gold, old: "true"}`).
-		SetYAML(seedConfigPath+".metadata.annotations", `{owner: platform, old: "true"}`)
-	s.install()
-	spec, backupKey := s.seedObject().Spec, "garden/"+s.BackupSecret()
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t).withBackup()
+		s.imports.SetYAML(seedConfigPath+".metadata.labels", `{tier: gold, old: "true"}`).
+			SetYAML(seedConfigPath+".metadata.annotations", `{owner: platform, old: "true"}`)
+		s.install()
+		return s
+	})
+	cordon := func(seed *gardencorev1beta1.Seed) {
+		seed.Spec.Taints = []gardencorev1beta1.SeedTaint{{Key: "incident"}}
+		seed.Spec.Settings.Scheduling.Visible = false
+	}
 
-	s.scene("an edit by hand is put right with no restart", func(t *testing.T) {
-		started := s.StandIn.Stats().PodsStarted
+	scenario("an edit by hand is put right with no restart", func(t *testing.T, s *seed) {
+		spec, started := s.seedObject().Spec, s.StandIn.Stats().PodsStarted
 		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) {
 			seed.Spec.Settings.VerticalPodAutoscaler.Enabled = false
 			seed.Spec.Networks.BlockCIDRs = []string{"192.0.2.0/24"}
@@ -49,14 +55,11 @@ func TestTheSeedFollowsTheImports(t *testing.T) {
 			t.Error("the job has not waited for the gardenlet to reconcile the mended Seed")
 		}
 		s.wantPodsStarted(started, 0)
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
 
-	s.scene("a cordon is kept", func(t *testing.T) {
-		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) {
-			seed.Spec.Taints = []gardencorev1beta1.SeedTaint{{Key: "incident"}}
-			seed.Spec.Settings.Scheduling.Visible = false
-		})
+	scenario("a cordon is kept", func(t *testing.T, s *seed) {
+		edit(t, s.Garden, s.Name, cordon)
 		s.reconcile().wantExit(0).wantNoWrites().wantStderr(`the taint "incident"`, "visible: false", "next restart lifts it")
 
 		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) { seed.Spec.Networks.BlockCIDRs = []string{"192.0.2.0/24"} })
@@ -66,35 +69,39 @@ func TestTheSeedFollowsTheImports(t *testing.T) {
 		}
 	})
 
-	s.scene("labels and annotations that leave seedConfig leave the Seed", func(t *testing.T) {
+	scenario("labels and annotations that leave seedConfig leave the Seed, and that restart lifts a cordon", func(t *testing.T, s *seed) {
+		edit(t, s.Garden, s.Name, cordon)
+		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) { seed.Annotations["note"] = "by hand" })
 		s.imports.Delete(seedConfigPath + ".metadata.labels.old").Delete(seedConfigPath + ".metadata.annotations.old")
 		s.reconcile().wantExit(0).wantStderr("This restart of the gardenlet lifts that")
 		seed := s.seedObject()
 		if seed.Labels["old"]+seed.Annotations["old"] != "" || seed.Annotations["owner"] != "platform" || seed.Annotations["note"] == "" {
 			t.Errorf("labels %v, annotations %v", seed.Labels, seed.Annotations)
 		}
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
 
-	s.scene("rotated backup credentials reach the garden and roll the pods once", func(t *testing.T) {
+	scenario("rotated backup credentials reach the garden and roll the pods once", func(t *testing.T, s *seed) {
 		started := s.StandIn.Stats().PodsStarted
 		s.imports.SetYAML("seedBackupCredentials", `{stringData: {new-key: rotated}}`)
 		s.reconcile().wantExit(0).wantStderr("Shoots use the old ones until they are reconciled")
-		if diff := cmp.Diff(map[string][]byte{"new-key": []byte("rotated")}, get[corev1.Secret](t, s.Garden, backupKey).Data); diff != "" {
+		if diff := cmp.Diff(map[string][]byte{"new-key": []byte("rotated")}, get[corev1.Secret](t, s.Garden, "garden/"+s.BackupSecret()).Data); diff != "" {
 			t.Errorf("the backup Secret (-want +got):\n%s", diff)
 		}
 		s.wantPodsStarted(started, 1)
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
 
-	s.scene("an immutable backup Secret is not deleted under the Seed", func(t *testing.T) {
+	scenario("an immutable backup Secret is not deleted under the Seed", func(t *testing.T, s *seed) {
+		s.install()
+		backupKey := "garden/" + s.BackupSecret()
 		edit(t, s.Garden, backupKey, func(secret *corev1.Secret) { secret.Immutable = new(true) })
 		s.imports.Set("seedBackupCredentials.stringData.new-key", "again")
 		s.reconcile().wantExit(3).wantStderr("Secret/"+backupKey, "immutable").wantNoWrites()
-		s.imports.Set("seedBackupCredentials.stringData.new-key", "rotated")
 	})
 
-	s.scene("a Seed that is being deleted gets its gardenlet repaired", func(t *testing.T) {
+	scenario("a Seed that is being deleted gets its gardenlet repaired", func(t *testing.T, s *seed) {
+		s.install()
 		s.stopGardenlet()
 		must(t, s.Garden.Delete(t.Context(), s.seedObject()))
 		s.reconcile().wantExit(5).wantStderr("Seed "+s.Name+" is being deleted", "Run delete")
@@ -106,11 +113,15 @@ func TestTheSeedFollowsTheImports(t *testing.T) {
 
 func TestImmutableFields(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
-	s.imports.Set("bootstrap", "None").Set("gardenletKubeconfig", s.GardenletAccess(pki.Year).Kubeconfig())
-	s.install()
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		s.imports.Set("bootstrap", "None").Set("gardenletKubeconfig", s.GardenletAccess(pki.Year).Kubeconfig())
+		s.install()
+		return s
+	})
+	const mountOfNoVolume = `[{name: absent, mountPath: /absent}]`
 
-	s.scene("each is changed by replacing its object, and no other", func(t *testing.T) {
+	scenario("each is changed by replacing its object, and no other", func(t *testing.T, s *seed) {
 		var configMap, secret string
 		for _, volume := range s.deployment().Spec.Template.Spec.Volumes {
 			if volume.ConfigMap != nil {
@@ -141,20 +152,21 @@ func TestImmutableFields(t *testing.T) {
 		if diff := cmp.Diff(want, slices.Sorted(slices.Values(deleted))); diff != "" {
 			t.Errorf("deleted (-want +got):\n%s", diff)
 		}
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
 
-	s.scene("what is invalid for another reason deletes nothing", func(*testing.T) {
-		s.imports.SetYAML("deploymentConfiguration.additionalVolumeMounts", `[{name: absent, mountPath: /absent}]`)
+	scenario("what is invalid for another reason deletes nothing", func(_ *testing.T, s *seed) {
+		s.imports.SetYAML("deploymentConfiguration.additionalVolumeMounts", mountOfNoVolume)
 		s.reconcile().wantExit(3).wantStderr("Deployment/garden/gardenlet", `Not found: "absent"`).wantNoWrites()
 	})
 
-	s.scene("nor does a replacement that would be refused", func(*testing.T) {
+	scenario("a replacement that would be refused deletes nothing", func(_ *testing.T, s *seed) {
+		s.imports.SetYAML("deploymentConfiguration.additionalVolumeMounts", mountOfNoVolume)
 		recreate(s, "garden/gardenlet", func(d *appsv1.Deployment) { d.Spec.Selector.MatchLabels["release"] = "gardenlet" })
 		s.reconcile().wantExit(3).wantStderr(`Not found: "absent"`).wantNoWrites()
 	})
 
-	s.scene("rebootstrap cannot serve a gardenlet with no Secret of its own", func(*testing.T) {
+	scenario("rebootstrap cannot serve a gardenlet with no Secret of its own", func(_ *testing.T, s *seed) {
 		s.run("rebootstrap").wantExit(3).wantStderr("kubeconfigSecret").wantNoWrites()
 	})
 }
@@ -172,51 +184,58 @@ func recreate[T any, P object[T]](s *seed, key string, change func(P)) {
 
 func TestASeedClusterThatRunsTheGarden(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t)
-	s.imports.Set("deploymentConfiguration.replicaCount", 1)
-	must(t, s.MakeGardenRuntime(t.Context()))
-	must(t, s.Garden.ApplyYAML(t.Context(), fmt.Sprintf(`
+	shared := func(s *seed) []string {
+		namespace := get[corev1.Namespace](s.t, s.Cluster, "garden") // The gardenlet labels it, so its version moves.
+		return []string{
+			string(namespace.UID), string(namespace.Status.Phase),
+			get[schedulingv1.PriorityClass](s.t, s.Cluster, "gardener-system-critical").ResourceVersion,
+			get[corev1.ConfigMap](s.t, s.Cluster, "kube-system/cluster-identity").ResourceVersion,
+		}
+	}
+	var (
+		before    []string
+		installed result
+	)
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newSeed(t)
+		s.imports.Set("deploymentConfiguration.replicaCount", 1)
+		must(t, s.MakeGardenRuntime(t.Context()))
+		must(t, s.Garden.ApplyYAML(t.Context(), fmt.Sprintf(`
 apiVersion: security.gardener.cloud/v1alpha1
 kind: WorkloadIdentity
 metadata: {namespace: garden, name: %s}
 spec: {audiences: [backup], targetSystem: {type: local}}`, s.Name)))
-	s.markBaseline()
-	shared := func() []string {
-		namespace := get[corev1.Namespace](t, s.Cluster, "garden") // The gardenlet labels it, so its version moves.
-		return []string{
-			string(namespace.UID), string(namespace.Status.Phase),
-			get[schedulingv1.PriorityClass](t, s.Cluster, "gardener-system-critical").ResourceVersion,
-			get[corev1.ConfigMap](t, s.Cluster, "kube-system/cluster-identity").ResourceVersion,
-		}
-	}
-	before := shared()
-	s.imports.Set(seedConfigPath+".spec.backup", s.Backup().Set("credentialsRef", sandbox.Document{
-		"apiVersion": "security.gardener.cloud/v1alpha1", "kind": "WorkloadIdentity", "namespace": "garden", "name": s.Name,
-	}))
-	r := s.install()
+		s.markBaseline()
+		before = shared(s)
+		s.imports.Set(seedConfigPath+".spec.backup", s.Backup().Set("credentialsRef", sandbox.Document{
+			"apiVersion": "security.gardener.cloud/v1alpha1", "kind": "WorkloadIdentity", "namespace": "garden", "name": s.Name,
+		}))
+		installed = s.install()
+		return s
+	})
 
-	s.scene("the pod may reach the virtual garden", func(t *testing.T) {
+	scenario("the pod may reach the virtual garden", func(t *testing.T, s *seed) {
 		const label = "networking.resources.gardener.cloud/to-virtual-garden-kube-apiserver-tcp-443"
 		if labels := s.deployment().Spec.Template.Labels; labels[label] != "allowed" {
 			t.Errorf("the pod's labels are %v", labels)
 		}
-		s.wantSettled()
+		s.wantNothingToDo()
 	})
 
-	s.scene("a backup with a WorkloadIdentity needs no Secret", func(t *testing.T) {
-		if secrets := r.writes().Where(func(r proxy.Request) bool {
+	scenario("a backup with a WorkloadIdentity needs no Secret", func(t *testing.T, s *seed) {
+		if secrets := installed.writes().Where(func(r proxy.Request) bool {
 			return r.Cluster == "garden" && r.Resource == "secrets" && r.Namespace == "garden"
 		}); len(secrets) > 0 || s.seedObject().Spec.Backup.CredentialsRef.Kind != "WorkloadIdentity" {
 			t.Errorf("the Seed's backup is %v, and the job has written:\n%s", s.seedObject().Spec.Backup, secrets)
 		}
 	})
 
-	s.scene("DELETE leaves what is shared alone", func(t *testing.T) {
+	scenario("DELETE leaves what is shared alone", func(t *testing.T, s *seed) {
 		s.delete().wantExit(0)
 		eventually(t, "only the CRDs are left, which the garden needs too", func() bool {
 			return !slices.ContainsFunc(s.leftovers(), func(key string) bool { return !strings.HasSuffix(key, ".gardener.cloud") })
 		})
-		if diff := cmp.Diff(before, shared()); diff != "" {
+		if diff := cmp.Diff(before, shared(s)); diff != "" {
 			t.Errorf("the namespace, the PriorityClass and the identity (-before +after):\n%s", diff)
 		}
 	})
@@ -224,26 +243,31 @@ spec: {audiences: [backup], targetSystem: {type: local}}`, s.Name)))
 
 func TestSettingsBeyondTheChart(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
-	must(t, s.Cluster.ApplyYAML(t.Context(), `{apiVersion: v1, kind: Secret, metadata: {namespace: garden, name: mirror}}`))
-	s.imports.Set("imagePullSecrets", []string{"mirror"}).
-		Set("chartValues.dnsConfig.searches", []string{"example.com"}).
-		SetYAML("componentConfiguration.resources", `{capacity: {shoots: 200}, reserved: {shoots: 5}}`)
-	s.install()
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		must(t, s.Cluster.ApplyYAML(t.Context(), `{apiVersion: v1, kind: Secret, metadata: {namespace: garden, name: mirror}}`))
+		s.imports.Set("imagePullSecrets", []string{"mirror"}).
+			Set("chartValues.dnsConfig.searches", []string{"example.com"}).
+			SetYAML("componentConfiguration.resources", `{capacity: {shoots: 200}, reserved: {shoots: 5}}`)
+		s.install()
+		return s
+	})
 
-	pod := s.deployment().Spec.Template.Spec
-	if !slices.Equal(pod.ImagePullSecrets, []corev1.LocalObjectReference{{Name: "mirror"}}) {
-		t.Errorf("imagePullSecrets: %v", pod.ImagePullSecrets)
-	}
-	if pod.DNSConfig == nil || !slices.Equal(pod.DNSConfig.Searches, []string{"example.com"}) {
-		t.Errorf("dnsConfig: %v", pod.DNSConfig)
-	}
-	if allocatable := s.seedObject().Status.Allocatable["shoots"]; allocatable.Value() != 195 {
-		t.Errorf("the gardenlet offers %s Shoots, so resources.reserved has not reached it", &allocatable)
-	}
-	s.wantSettled()
+	scenario("they reach the pod and the gardenlet", func(t *testing.T, s *seed) {
+		pod := s.deployment().Spec.Template.Spec
+		if !slices.Equal(pod.ImagePullSecrets, []corev1.LocalObjectReference{{Name: "mirror"}}) {
+			t.Errorf("imagePullSecrets: %v", pod.ImagePullSecrets)
+		}
+		if pod.DNSConfig == nil || !slices.Equal(pod.DNSConfig.Searches, []string{"example.com"}) {
+			t.Errorf("dnsConfig: %v", pod.DNSConfig)
+		}
+		if allocatable := s.seedObject().Status.Allocatable["shoots"]; allocatable.Value() != 195 {
+			t.Errorf("the gardenlet offers %s Shoots, so resources.reserved has not reached it", &allocatable)
+		}
+		s.wantNothingToDo()
+	})
 
-	s.scene("selfUpgrade hands the seed over to Gardener", func(t *testing.T) {
+	scenario("selfUpgrade hands the seed over to Gardener", func(t *testing.T, s *seed) {
 		chart := "registry.example.com/charts/gardenlet:" + sandbox.GardenerVersion
 		s.imports.Set("chartValues.selfUpgrade.deployment.helm.ociRepository.ref", chart)
 		s.reconcile().wantExit(0)

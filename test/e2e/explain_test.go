@@ -18,41 +18,56 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/standin"
 )
 
-// playOnDebug gives a behaviour to the gardenlets that log at debug level, which stands for a bad upgrade.
-func (s *seed) playOnDebug(b standin.Behaviour) {
+// prepareBadUpgrade installs the seed, and then changes the imports so that the next run's pods have this behaviour.
+func (s *seed) prepareBadUpgrade(b standin.Behaviour) {
+	s.t.Helper()
+	s.install()
+	s.imports.Set("componentConfiguration.logLevel", "debug")
 	s.playWhere(b, func(config *gardenletconfigv1alpha1.GardenletConfiguration) bool { return config.LogLevel == "debug" })
 }
 
 func TestAFailedUpgradeIsExplained(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
-	s.install()
-	good, leader := s.gardenletConfigMaps(), s.StandIn.Stats().Leader
-	s.imports.Set("componentConfiguration.logLevel", "debug")
+	scenario := scenarios(t, newOnePodSeed)
 
-	s.scene("an unschedulable pod", func(*testing.T) {
-		s.playOnDebug(standin.Behaviour{Unschedulable: "0/3 nodes are available: 3 Insufficient memory."})
+	scenario("an unschedulable pod", func(_ *testing.T, s *seed) {
+		s.prepareBadUpgrade(standin.Behaviour{Unschedulable: "0/3 nodes are available: 3 Insufficient memory."})
 		s.wantTimeout("RECONCILE", "waiting for the gardenlet of seed "+s.Name, "Unschedulable: 0/3 nodes are available", "troubleshooting.md")
 	})
 
-	s.scene("a pull error", func(*testing.T) {
-		s.playOnDebug(standin.Behaviour{PullError: "manifest unknown"})
+	scenario("a pull error, and going back with the old ConfigMap", func(t *testing.T, s *seed) {
+		s.prepareBadUpgrade(standin.Behaviour{PullError: "manifest unknown"})
+		good, leader := s.gardenletConfigMaps(), s.StandIn.Stats().Leader
 		s.wantTimeout("RECONCILE", "pod gardenlet-", "ImagePullBackOff: manifest unknown", "still from pod "+leader)
+
+		if now := s.gardenletConfigMaps(); len(now) != 2 || !slices.Contains(now, good[0]) {
+			t.Errorf("the ConfigMaps are %q, want %q and the new one", now, good)
+		}
+		s.imports.Delete("componentConfiguration.logLevel")
+		s.reconcile().wantExit(0)
+		if now := s.gardenletConfigMaps(); !slices.Equal(now, good) {
+			t.Errorf("the ConfigMaps are %q, want %q", now, good)
+		}
+		if now := s.StandIn.Stats().Leader; now != leader {
+			t.Errorf("pod %s leads, although %s never had to stop", now, leader)
+		}
+		s.wantNothingToDo()
 	})
 
-	s.scene("a bad container configuration", func(*testing.T) {
-		s.playOnDebug(standin.Behaviour{ConfigError: `secret "proxy" not found`})
+	scenario("a bad container configuration", func(_ *testing.T, s *seed) {
+		s.prepareBadUpgrade(standin.Behaviour{ConfigError: `secret "proxy" not found`})
 		wantNoTimeout(s.reconcile().wantExit(5).wantStderr("pod garden/gardenlet-", `CreateContainerConfigError: secret "proxy" not found`))
 	})
 
-	s.scene("a crash loop", func(t *testing.T) {
+	scenario("a crash loop", func(t *testing.T, s *seed) {
+		s.install()
 		key := strings.Split(string(s.storedAccess().KeyData), "\n")[1]
 		var log []string
 		for i := range 30 {
 			log = append(log, fmt.Sprintf("line %d: %s", i, strings.Repeat("ü", 200)))
 		}
-		s.playOnDebug(standin.Behaviour{Crash: &standin.Crash{ExitCode: 2, Log: append(log, "my key is "+key, "panic: no such feature gate")}})
-		r, message := s.operation("RECONCILE").lastWords()
+		s.prepareBadUpgrade(standin.Behaviour{Crash: &standin.Crash{ExitCode: 2, Log: append(log, "my key is "+key, "panic: no such feature gate")}})
+		r, message := s.operation("RECONCILE").runWithTerminationLog()
 		wantNoTimeout(r.wantExit(5).wantStderr("pod garden/gardenlet-", "CrashLoopBackOff", "exit code 2", "line 29", "panic: no such feature gate"))
 		if strings.Contains(r.stderr+message, key) {
 			t.Error("the job has quoted the gardenlet's key")
@@ -65,30 +80,14 @@ func TestAFailedUpgradeIsExplained(t *testing.T) {
 		}
 	})
 
-	s.scene("a volume that cannot be mounted", func(*testing.T) {
+	scenario("a volume that cannot be mounted", func(_ *testing.T, s *seed) {
+		s.install()
 		s.imports.SetYAML("deploymentConfiguration.additionalVolumes", `[{name: proxy, secret: {secretName: absent}}]`)
 		s.wantTimeout("RECONCILE", "FailedMount", `"absent" not found`)
-		s.imports.Delete("deploymentConfiguration.additionalVolumes")
 	})
 
-	s.scene("going back works, since the old ConfigMap is still there", func(t *testing.T) {
-		if now := s.gardenletConfigMaps(); len(now) != 2 || !slices.Contains(now, good[0]) {
-			t.Errorf("the ConfigMaps are %q, want %q and the new one", now, good)
-		}
-		s.imports.Delete("componentConfiguration.logLevel")
-		s.reconcile().wantExit(0)
-		if now := s.gardenletConfigMaps(); !slices.Equal(now, good) {
-			t.Errorf("the ConfigMaps are %q, want %q", now, good)
-		}
-		if now := s.StandIn.Stats().Leader; now != leader {
-			t.Errorf("pod %s leads, although %s never had to stop", now, leader)
-		}
-		s.wantSettled()
-	})
-
-	s.scene("someone else changes the pod template", func(t *testing.T) {
-		s.imports.Set("componentConfiguration.logLevel", "debug")
-		s.playOnDebug(standin.Behaviour{PullError: "not yet"})
+	scenario("someone else changes the pod template", func(t *testing.T, s *seed) {
+		s.prepareBadUpgrade(standin.Behaviour{PullError: "not yet"})
 		j := s.operation("RECONCILE").start()
 		j.awaitLog("not yet")
 		edit(t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image += "-patched" })
@@ -106,30 +105,30 @@ func wantNoTimeout(r result) {
 
 func TestASeedThatIsNotHealthyIsExplained(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t).withBackup()
+	scenario := scenarios(t, func(t *testing.T) *seed { return newOnePodSeed(t).withBackup() })
 
-	s.scene("its last operation", func(*testing.T) {
+	scenario("its last operation", func(_ *testing.T, s *seed) {
 		s.StandIn.Play(standin.Behaviour{ReconcileError: "istio is not ready"})
 		s.wantTimeout("RECONCILE", "lastOperation is Reconcile ", "istio is not ready")
 	})
 
-	failing := map[gardencorev1beta1.ConditionType]string{
-		gardencorev1beta1.SeedSystemComponentsHealthy: "vpa-recommender is unhealthy",
-		gardencorev1beta1.SeedBackupBucketsReady:      "access denied to the bucket",
-	}
-	s.scene("each failing condition", func(*testing.T) {
-		s.StandIn.Play(standin.Behaviour{FalseConditions: failing})
+	scenario("each failing condition", func(_ *testing.T, s *seed) {
+		s.install()
+		s.failConditions(map[gardencorev1beta1.ConditionType]string{
+			gardencorev1beta1.SeedSystemComponentsHealthy: "vpa-recommender is unhealthy",
+			gardencorev1beta1.SeedBackupBucketsReady:      "access denied to the bucket",
+		})
 		s.wantTimeout("RECONCILE", "SeedSystemComponentsHealthy is False: vpa-recommender is unhealthy",
 			"BackupBucketsReady is False", "access denied to the bucket")
 	})
 
-	s.scene("each change of state is logged once", func(t *testing.T) {
+	scenario("each change of state is logged once", func(t *testing.T, s *seed) {
+		s.install()
+		s.makeUnhealthy("vpa-recommender is unhealthy")
 		j := s.operation("RECONCILE").start()
 		j.awaitLog("vpa-recommender is unhealthy")
 		s.awaitHeartbeats(2)
-		s.StandIn.Play(standin.Behaviour{FalseConditions: map[gardencorev1beta1.ConditionType]string{
-			gardencorev1beta1.SeedSystemComponentsHealthy: "vpa-updater is unhealthy",
-		}})
+		s.makeUnhealthy("vpa-updater is unhealthy")
 		j.awaitLog("vpa-updater is unhealthy")
 		s.StandIn.Play(standin.Behaviour{})
 
@@ -139,23 +138,28 @@ func TestASeedThatIsNotHealthyIsExplained(t *testing.T) {
 		}
 	})
 
-	s.scene("a deletion that the gardenlet cannot finish", func(*testing.T) {
+	scenario("a deletion that the gardenlet cannot finish", func(_ *testing.T, s *seed) {
+		s.install()
 		s.StandIn.Play(standin.Behaviour{DeletionError: "the DNS record cannot be deleted"})
 		s.wantTimeout("DELETE", "Seed/"+s.Name+" to be gone", "it has the finalizers", "the DNS record cannot be deleted", "BackupBucket/")
+		s.StandIn.Play(standin.Behaviour{})
+		s.delete().wantExit(0)
 	})
 
-	s.scene("a deletion that someone else's add-on holds", func(t *testing.T) {
+	scenario("a deletion that someone else's add-on holds", func(t *testing.T, s *seed) {
+		s.install()
 		must(t, s.Cluster.ApplyYAML(t.Context(), `
 apiVersion: resources.gardener.cloud/v1alpha1
 kind: ManagedResource
 metadata: {namespace: default, name: theirs}
 spec: {class: seed, secretRefs: [{name: theirs}]}`))
-		s.StandIn.Play(standin.Behaviour{})
 		s.wantTimeout("DELETE", "at least one ManagedResource still exists", "ManagedResource/default/theirs")
 		must(t, s.Cluster.Delete(t.Context(), get[resourcesv1alpha1.ManagedResource](t, s.Cluster, "default/theirs")))
+		s.delete().wantExit(0)
 	})
 
-	s.scene("a deletion that a finalizer holds", func(t *testing.T) {
+	scenario("a deletion that a finalizer holds", func(t *testing.T, s *seed) {
+		s.install()
 		edit(t, s.Cluster, "garden/gardenlet", func(service *corev1.Service) { service.Finalizers = []string{"example.com/hold"} })
 		s.wantTimeout("DELETE", "Service/garden/gardenlet to be gone", "example.com/hold")
 		edit(t, s.Cluster, "garden/gardenlet", func(service *corev1.Service) { service.Finalizers = nil })
@@ -163,7 +167,8 @@ spec: {class: seed, secretRefs: [{name: theirs}]}`))
 		s.wantNothingLeft()
 	})
 
-	s.scene("a certificate request that nobody approves", func(t *testing.T) {
+	scenario("a certificate request that nobody approves", func(t *testing.T, s *seed) {
+		s.delete().wantExit(0)
 		must(t, s.WithholdApproval(t.Context()))
 		s.wantTimeout("RECONCILE", "the Seed is not registered yet", "CertificateSigningRequest seed-csr-", "is not approved")
 	})

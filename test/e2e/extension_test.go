@@ -3,17 +3,16 @@ package e2e
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
@@ -21,29 +20,25 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
 )
 
-// extensionSeed is a seed with a controller for the type vault.
-type extensionSeed struct {
-	*seed
-	controller *extension.Controller
-}
-
-func newExtensionSeed(t *testing.T) extensionSeed {
-	s := newAddonSeed(t).withNamespaces(addonNamespace)
-	return extensionSeed{s, s.RunExtension("vault")}
+// newExtensionSeed is a seed with a controller for the type vault.
+func newExtensionSeed(t *testing.T) *seed {
+	s := newOnePodSeed(t).withNamespaces(addonNamespace)
+	s.controller = s.RunExtension("vault")
+	return s
 }
 
 func vault(name string) sandbox.Document { return sandbox.Document{"type": "vault", "name": name} }
 
-func (s extensionSeed) use(extensions ...sandbox.Document) { s.imports["extensions"] = extensions }
+func (s *seed) useExtensions(extensions ...sandbox.Document) { s.imports["extensions"] = extensions }
 
 // extension is nil if there is none.
-func (s extensionSeed) extension(name string) *extensionsv1alpha1.Extension {
+func (s *seed) extension(name string) *extensionsv1alpha1.Extension {
 	s.t.Helper()
 	return find[extensionsv1alpha1.Extension](s.t, s.Cluster, addonNamespace+"/"+name)
 }
 
-// fail has the controller report an error for one operation.
-func (s extensionSeed) fail(operation extension.Operation) {
+// failExtensions has the controller report an error for one operation.
+func (s *seed) failExtensions(operation extension.Operation) {
 	s.controller.Before(func(_ context.Context, call extension.Call) error {
 		if call.Operation == operation {
 			return errors.New("the vault is sealed")
@@ -52,18 +47,20 @@ func (s extensionSeed) fail(operation extension.Operation) {
 	})
 }
 
-// hold keeps the controller from finishing anything until release is called.
-func (s extensionSeed) hold() (release func()) {
+// holdExtensions keeps the controller from finishing anything until release is called.
+func (s *seed) holdExtensions() (release func(), isHeld func() bool) {
+	var reached atomic.Bool
 	held, release := context.WithCancel(s.t.Context())
 	s.controller.Before(func(context.Context, extension.Call) error {
+		reached.Store(true)
 		<-held.Done()
 		return nil
 	})
-	return release
+	return release, reached.Load
 }
 
-// pairUp lets the controller finish an operation on a and b only once it is at work on both.
-func (s extensionSeed) pairUp(a, b string) {
+// requireInParallel lets the controller finish an operation on a and b only once it is at work on both.
+func (s *seed) requireInParallel(a, b string) {
 	var arrived sync.Map
 	s.controller.Before(func(ctx context.Context, call extension.Call) error {
 		arrived.Store(call.Name, true)
@@ -74,34 +71,39 @@ func (s extensionSeed) pairUp(a, b string) {
 			return nil
 		})
 	})
-	s.t.Cleanup(func() { s.controller.Before(nil) })
 }
 
-func lastCall(t *testing.T, controller *extension.Controller, name string) extension.Call {
-	t.Helper()
-	for _, call := range slices.Backward(controller.Calls()) {
+// lastCall is the last operation on an Extension that the controller has finished.
+func (s *seed) lastCall(name string) extension.Call {
+	s.t.Helper()
+	for _, call := range slices.Backward(s.controller.Calls()) {
 		if call.Name == name {
 			return call
 		}
 	}
-	t.Fatalf("the controller has never served %s", name)
+	s.t.Fatalf("the controller has never served %s", name)
 	return extension.Call{}
 }
 
 func TestExtensions(t *testing.T) {
 	t.Parallel()
-	s := newExtensionSeed(t)
-	early := vault("early").Set("lifecycle", sandbox.Document{"reconcile": "BeforeGardenlet", "delete": "Last"})
-	a, b := vault("a"), vault("b")
-	s.use(early, a, b)
+	scenario := scenarios(t, newExtensionSeed)
+	useThree := func(s *seed) (early, a, b sandbox.Document) {
+		early, a, b = vault("early").Set("lifecycle", sandbox.Document{"reconcile": "BeforeGardenlet", "delete": "Last"}), vault("a"), vault("b")
+		s.useExtensions(early, a, b)
+		return early, a, b
+	}
 
-	s.scene("on a new cluster all come after the gardenlet, and in parallel", func(*testing.T) {
-		s.pairUp("a", "b")
-		s.install().wantStderr("BeforeGardenlet extensions come after it").wantInOrder("deployments/", "extensions/gardenlet-addons/early")
+	scenario("on a new cluster all come after the gardenlet, and in parallel", func(_ *testing.T, s *seed) {
+		useThree(s)
+		s.requireInParallel("a", "b")
+		s.install().wantStderr("BeforeGardenlet extensions come after it").wantWriteOrder("deployments/", "extensions/gardenlet-addons/early")
 		s.install().wantNoWrites()
 	})
-	s.scene("later the gardenlet waits for one phase, and the other for the gardenlet", func(t *testing.T) {
-		release := s.hold()
+	scenario("later the gardenlet waits for one phase, and the other for the gardenlet", func(t *testing.T, s *seed) {
+		early, a, _ := useThree(s)
+		s.install()
+		release, _ := s.holdExtensions()
 		early.Set("providerConfig.size", 1)
 		a.Set("providerConfig.size", 1)
 		s.imports.Set("componentConfiguration.logLevel", "debug")
@@ -114,71 +116,88 @@ func TestExtensions(t *testing.T) {
 			t.Error("the gardenlet did not wait")
 		}
 		release()
-		r := j.wait().wantExit(0).wantInOrder("extensions/gardenlet-addons/early", "deployments/", "extensions/gardenlet-addons/a")
-		if got := lastCall(t, s.controller, "a").ProviderConfig; got != `{"size":1}` {
+		r := j.wait().wantExit(0).wantWriteOrder("extensions/gardenlet-addons/early", "deployments/", "extensions/gardenlet-addons/a")
+		if got := s.lastCall("a").ProviderConfig; got != `{"size":1}` {
 			t.Errorf("at exit 0 the controller has seen %q", got)
 		}
 		if touched := r.writes().Where(func(r proxy.Request) bool { return r.Name == "b" }); len(touched) > 0 {
 			t.Errorf("an unchanged extension was written:\n%s", touched)
 		}
 	})
-	s.scene("an earlier success is no answer, and each has its own timeout", func(*testing.T) {
-		release := s.hold()
+	scenario("an earlier success is no answer, and each has its own timeout", func(_ *testing.T, s *seed) {
+		_, a, _ := useThree(s)
+		s.install()
+		release, _ := s.holdExtensions()
 		a.Set("timeout", "1s")
 		s.reconcile().wantExit(5).wantStderr("waiting for Extension/gardenlet-addons/a to be ready", "longer timeout than 1s")
 		release()
-		a.Delete("timeout")
 	})
-	s.scene("an error that passes is no failure", func(*testing.T) {
-		s.fail(extension.Reconcile)
+	scenario("an error that passes is no failure", func(_ *testing.T, s *seed) {
+		_, a, _ := useThree(s)
+		s.install()
+		s.failExtensions(extension.Reconcile)
+		a.Set("providerConfig.size", 2)
 		j := s.operation("RECONCILE").start()
 		j.awaitLog("the vault is sealed")
 		s.controller.Before(nil)
 		j.wait().wantExit(0)
 	})
-	s.scene("one that no controller serves is named as such", func(*testing.T) {
+	scenario("one that no controller serves is named as such, and can be removed", func(t *testing.T, s *seed) {
+		early, a, b := useThree(s)
+		s.install()
 		unserved := sandbox.Document{"type": "unserved"}
-		s.use(early, a, b, unserved)
+		s.useExtensions(early, a, b, unserved)
 		s.wantAddonTimeout(unserved, "Extension/gardenlet-addons/unserved", `no controller has picked it up: is one installed for type "unserved"`)
 		s.run("status").wantExit(5).wantStdout("gardenlet-addons/unserved: no controller", "gardenlet-addons/a: ready")
+
+		useThree(s)
+		if s.install(); s.extension("unserved") != nil {
+			t.Error("the unserved one is still there")
+		}
 	})
-	s.scene("another type needs another name", func(*testing.T) {
-		s.use(early, a, vault("b").Set("type", "other"))
+	scenario("another type needs another name", func(_ *testing.T, s *seed) {
+		early, a, _ := useThree(s)
+		s.install()
+		s.useExtensions(early, a, vault("b").Set("type", "other"))
 		s.reconcile().wantExit(2).wantNoWrites().wantStderr(`has the type "vault", which cannot become "other"`)
 	})
-	s.scene("stale ones of ours go in their phases, and another's is never touched", func(t *testing.T) {
+	scenario("stale ones of ours go in their phases, and another's is never touched", func(t *testing.T, s *seed) {
+		early, a, b := useThree(s)
+		s.install()
 		must(t, s.Cluster.ApplyYAML(t.Context(), `{apiVersion: extensions.gardener.cloud/v1alpha1, kind: Extension,
   metadata: {namespace: gardenlet-addons, name: foreign}, spec: {type: other, class: seed}}`))
 		version := s.extension("foreign").ResourceVersion
-		s.use(early, a, b, vault("foreign"))
+		s.useExtensions(early, a, b, vault("foreign"))
 		s.reconcile().wantExit(3).wantNoWrites().wantStderr("owner", "did not make Extension/gardenlet-addons/foreign")
 		s.run("migrate", "--state", filepath.Join(t.TempDir(), "state")).wantExit(2).wantNoWrites()
 
-		s.use()
-		s.pairUp("a", "b")
-		s.install().wantInOrder("delete extensions/gardenlet-addons/a", "delete extensions/gardenlet-addons/early")
+		s.useExtensions()
+		s.requireInParallel("a", "b")
+		s.install().wantWriteOrder("delete extensions/gardenlet-addons/a", "delete extensions/gardenlet-addons/early")
 		for _, name := range []string{"early", "a", "b"} {
-			if s.extension(name) != nil || lastCall(t, s.controller, name).Operation != extension.Delete {
+			if s.extension(name) != nil || s.lastCall(name).Operation != extension.Delete {
 				t.Errorf("%s was not deleted by its controller", name)
 			}
 		}
-		if s.extension("unserved") != nil || s.extension("foreign").ResourceVersion != version {
-			t.Error("want the unserved one gone, and the foreign one as it was")
+		if s.extension("foreign").ResourceVersion != version {
+			t.Error("the foreign one has changed")
 		}
 		s.install().wantNoWrites()
 	})
-	s.scene("a killed run is finished by the next", func(t *testing.T) {
-		killAfterSome(s.seed, 3, func(int) *job {
-			s.use(a)
+	scenario("a killed run is finished by the next", func(t *testing.T, s *seed) {
+		a := vault("a")
+		s.install()
+		killAfterSome(s, 3, func(int) *job {
+			s.useExtensions(a)
 			return s.operation("RECONCILE")
 		}, func(n int) {
 			s.install()
-			if got := lastCall(t, s.controller, "a").Operation; got != extension.Reconcile {
+			if got := s.lastCall("a").Operation; got != extension.Reconcile {
 				t.Errorf("the last operation is %s", got)
 			}
-			s.use()
+			s.useExtensions()
 			if s.operation("RECONCILE").killAfterWrite(n).exit == -1 {
-				expireLock(s.seed)
+				expireLock(s)
 			}
 			if s.install(); s.extension("a") != nil {
 				t.Error("the extension is still there")
@@ -189,18 +208,20 @@ func TestExtensions(t *testing.T) {
 
 func TestALastingErrorFailsEarly(t *testing.T) {
 	t.Parallel()
-	s := newExtensionSeed(t)
-	s.use(vault("a").Set("timeout", "10m"))
-	s.fail(extension.Reconcile)
-	const lasting = "Extension/gardenlet-addons/a has been failing for 30s"
-	s.reconcile().wantExit(5).wantStderr(lasting, "the vault is sealed")
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newExtensionSeed(t)
+		s.useExtensions(vault("a").Set("timeout", "10m"))
+		return s
+	})
+	message := []string{"Extension/gardenlet-addons/a has been failing for 30s", "the vault is sealed"}
 
-	s.scene("the next run asks again, and does not take the old error for the answer", func(t *testing.T) {
-		release := s.hold()
-		// Times in a status are whole seconds, and the job's clock may be one behind.
-		eventually(t, "the error is in the past", func() bool {
-			return time.Since(s.extension("a").Status.LastError.LastUpdateTime.Time) > 2*time.Second
-		})
+	scenario("in a reconcile, and the next one does not take the old error for its answer", func(t *testing.T, s *seed) {
+		s.failExtensions(extension.Reconcile)
+		s.reconcile().wantExit(5).wantStderr(message...)
+
+		release, isHeld := s.holdExtensions()
+		eventually(t, "the controller's next attempt is held", isHeld)
+		s.ageExtensionStatus("a")
 		j := s.operation("RECONCILE").start()
 		j.awaitLog("updated Extension/gardenlet-addons/a")
 		j.awaitLog("Waiting for Extension/gardenlet-addons/a")
@@ -212,124 +233,23 @@ func TestALastingErrorFailsEarly(t *testing.T) {
 	if !long() {
 		return
 	}
-	s.scene("in migrate and delete too", func(t *testing.T) {
-		s.fail(extension.Delete)
-		s.delete().wantExit(5).wantStderr(lasting, "the vault is sealed")
-		s.controller.Before(nil)
-		s.use(vault("b"))
+	scenario("in a delete", func(_ *testing.T, s *seed) {
 		s.install()
-		s.fail(extension.Migrate)
-		s.run("migrate", "--state", filepath.Join(t.TempDir(), "state")).wantExit(5).
-			wantStderr("b has been failing for 30s", "the vault is sealed")
+		s.failExtensions(extension.Delete)
+		s.delete().wantExit(5).wantStderr(message...)
+	})
+	scenario("in a migrate", func(t *testing.T, s *seed) {
+		s.install()
+		s.failExtensions(extension.Migrate)
+		s.run("migrate", "--state", filepath.Join(t.TempDir(), "state")).wantExit(5).wantStderr(message...)
 	})
 }
 
-func TestMigrateAndRestore(t *testing.T) {
-	t.Parallel()
-	from, to := newExtensionSeed(t), newExtensionSeed(t)
-	extensions := []sandbox.Document{vault("a").Set("lifecycle.migrate", "Last"), vault("b").Set("lifecycle.reconcile", "BeforeGardenlet")}
-	from.use(extensions...)
-	to.use(extensions...)
-	from.install()
-	tokens := map[string]string{"a": lastCall(t, from.controller, "a").Token, "b": lastCall(t, from.controller, "b").Token}
-	state := filepath.Join(t.TempDir(), "state.json")
-
-	// forget removes what the controller leaves behind, so that only the file can bring it back.
-	forget := func(s extensionSeed) {
-		if s.extension("a") != nil || s.extension("b") != nil {
-			s.t.Fatal("an extension is still in the old cluster")
-		}
-		must(s.t, s.Cluster.DeleteAllOf(s.t.Context(), &corev1.Secret{}, client.InNamespace(addonNamespace)))
-	}
-	wantRestored := func(s extensionSeed) {
-		s.t.Helper()
-		for name, token := range tokens {
-			// Gardener's reconciler may follow a restore with a reconciliation.
-			calls := slices.DeleteFunc(s.controller.Calls(), func(call extension.Call) bool {
-				return call.Name != name || call.Operation == extension.Reconcile && call.Token == token
-			})
-			if last := len(calls) - 1; last < 0 || calls[last].Operation != extension.Restore || calls[last].Token != token {
-				s.t.Fatalf("the calls are %+v, want a restore with the token %s last", calls, token)
-			}
-		}
-	}
-
-	const awkward = `{"big":9007199254740993,"nothing":null,"token":"`
-	from.scene("migrate writes the file before it deletes anything", func(t *testing.T) {
-		a := from.extension("a")
-		a.Status.State = &runtime.RawExtension{Raw: []byte(awkward + tokens["a"] + `"}`)}
-		must(t, from.Cluster.Status().Update(t.Context(), a))
-		from.run("migrate", "--state", filepath.Join(state, "absent", "state")).wantExit(2).wantNoWrites().wantStderr("cannot be written")
-
-		from.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
-			if r.Verb == "delete" && r.Resource == "extensions" {
-				content, _ := os.ReadFile(state)
-				if !strings.Contains(string(content), tokens["a"]) || !strings.Contains(string(content), tokens["b"]) {
-					t.Errorf("%s came before the file was complete", r)
-				}
-			}
-			return proxy.NoFault
-		})
-		defer from.Traffic.Intercept(nil)
-		r := from.run("migrate", "--state", state, "--log-level", "debug").wantExit(0).wantStdout("gardenlet-addons/a, gardenlet-addons/b").
-			wantInOrder("patch extensions/gardenlet-addons/b", "patch extensions/gardenlet-addons/a", "delete extensions/")
-		if strings.Contains(r.stdout+r.stderr, tokens["a"]) {
-			t.Error("the state is in the output")
-		}
-		if info, err := os.Stat(state); err != nil || info.Mode() != 0o600 {
-			t.Errorf("the file: %v, %v", info, err)
-		}
-		for name := range tokens {
-			if got := lastCall(t, from.controller, name).Operation; got != extension.Migrate {
-				t.Errorf("the last operation of %s is %s", name, got)
-			}
-		}
-		from.run("migrate", "--state", state).wantExit(0).wantNoWrites()
-		forget(from)
-	})
-	to.scene("restore brings it to life on a new cluster", func(t *testing.T) {
-		to.use(extensions[0])
-		to.run("reconcile", "--restore", state).wantExit(2).wantNoWrites().wantStderr("the state file has Extension/gardenlet-addons/b")
-		to.use(extensions...)
-		to.run("reconcile", "--restore", state).wantExit(0)
-		wantRestored(to)
-		if got := string(to.extension("a").Status.State.Raw); !strings.HasPrefix(got, awkward) {
-			t.Errorf("the state has become %s", got)
-		}
-		to.run("reconcile", "--restore", state).wantExit(0).wantNoWrites()
-		to.install().wantNoWrites()
-		to.run("migrate", "--state", state).wantExit(2).wantNoWrites().wantStderr("holds the state of seed " + from.Name)
-	})
-	from.scene("neither overwrites a state", func(*testing.T) {
-		from.install()
-		from.run("migrate", "--state", state).wantExit(2).wantNoWrites().wantStderr("holds the state of an earlier Extension")
-		from.run("reconcile", "--restore", state).wantExit(2).wantNoWrites().wantStderr("a restore would overwrite its state")
-	})
-
-	// Each round takes the state out of the second cluster, and puts it back.
-	s := to
-	migrate := func() *job { return s.command("migrate", "--state", state) }
-	restore := func() *job { return s.command("reconcile", "--restore", state) }
-	s.scene("a killed migrate loses nothing", func(t *testing.T) {
-		killAfterSome(s.seed, 8, func(int) *job {
-			must(t, os.Remove(state))
-			return migrate()
-		}, func(int) {
-			migrate().run().wantExit(0)
-			forget(s)
-			restore().run().wantExit(0)
-			wantRestored(s)
-		})
-	})
-	s.scene("a killed restore loses nothing", func(t *testing.T) {
-		killAfterSome(s.seed, 10, func(int) *job {
-			must(t, os.Remove(state))
-			migrate().run().wantExit(0)
-			forget(s)
-			return restore()
-		}, func(int) {
-			restore().run().wantExit(0)
-			wantRestored(s)
-		})
-	})
+// ageExtensionStatus moves a failure into the past. Times in a status are whole seconds, so a recent one may look like an answer.
+func (s *seed) ageExtensionStatus(name string) {
+	s.t.Helper()
+	failed, past := s.extension(name), metav1.NewTime(time.Now().Add(-time.Minute))
+	patch := client.MergeFrom(failed.DeepCopy())
+	failed.Status.LastError.LastUpdateTime, failed.Status.LastOperation.LastUpdateTime = &past, past
+	must(s.t, s.Cluster.Status().Patch(s.t.Context(), failed, patch))
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -216,6 +217,37 @@ func (j *job) wait() result {
 	return r
 }
 
+// runWithTerminationLog runs a job that fails, and returns its termination message too.
+func (j *job) runWithTerminationLog() (result, string) {
+	j.t.Helper()
+	path := filepath.Join(j.t.TempDir(), "termination-log")
+	j.Args = append(j.Args, "--termination-log", path)
+	r := j.run()
+	message, _ := os.ReadFile(path) // A job that succeeds leaves none.
+	return r, string(message)
+}
+
+// startUntil starts the job, and returns when it has sent a request that matches. Such requests are held back until release.
+func (j *job) startUntil(matches func(proxy.Request) bool) (release func()) {
+	j.t.Helper()
+	reached, reach := context.WithCancel(context.Background())
+	defer reach()
+	held, release := context.WithCancel(j.t.Context())
+	j.traffic.Intercept(func(r proxy.Request) proxy.Fault {
+		if matches(r) {
+			reach()
+			<-held.Done()
+		}
+		return proxy.NoFault
+	})
+	select {
+	case <-j.start().exited:
+		j.t.Fatal("the job has ended before that request")
+	case <-reached.Done():
+	}
+	return release
+}
+
 // killAfterWrite runs the job, and sends it SIGKILL when exactly n of its writes have persisted. A job that makes fewer ends by
 // itself, with an exit code other than -1.
 func (j *job) killAfterWrite(n int) result {
@@ -232,6 +264,12 @@ func (j *job) killAfterWrite(n int) result {
 	j.start()
 	close(started)
 	return j.wait()
+}
+
+// in has a scenario judge the result of a run that its set-up has made.
+func (r result) in(t *testing.T) result {
+	r.t = t
+	return r
 }
 
 // writes returns the run's writes that persisted.
@@ -253,6 +291,21 @@ func (r result) wantNoWrites() result {
 	r.t.Helper()
 	if changes := append(r.writes(), r.requests.OfKind(proxy.Lock)...); len(changes) > 0 {
 		r.t.Errorf("want no writes, got:\n%s", changes)
+	}
+	return r
+}
+
+// wantWriteOrder wants a write with each of the texts, and the first write with each after the first with the one before.
+func (r result) wantWriteOrder(texts ...string) result {
+	r.t.Helper()
+	writes, previous := r.writes().Strings(), -1
+	for _, text := range texts {
+		next := slices.IndexFunc(writes, func(write string) bool { return strings.Contains(write, text) })
+		if next <= previous {
+			r.t.Errorf("the write %q is missing or too early:\n%s", text, r.writes())
+			break
+		}
+		previous = next
 	}
 	return r
 }

@@ -10,10 +10,13 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/extension"
 )
 
 // seed is a test's lease on the sandbox, and the inputs of the job's next run.
@@ -23,6 +26,9 @@ type seed struct {
 
 	// imports and descriptor are the test's to change. Each run gets them as they are then. A nil descriptor is not passed.
 	imports, descriptor sandbox.Document
+
+	// controller serves the Extensions, in a test that has any.
+	controller *extension.Controller
 
 	gardenBefore, clusterBefore sandbox.Objects
 }
@@ -52,6 +58,24 @@ func newSeedNamed(t *testing.T, name string) *seed {
 		Seed: lease, t: t, imports: lease.Imports(), descriptor: sandbox.Descriptor(sandbox.GardenerVersion),
 		clusterBefore: lease.Cluster.Pristine(),
 	}
+}
+
+// newOnePodSeed is newSeed for a gardenlet that is cheap to install and to delete.
+func newOnePodSeed(t *testing.T) *seed {
+	t.Helper()
+	s := newSeed(t).withNamespaces("garden")
+	s.imports.Set("deploymentConfiguration.replicaCount", 1).Set("timeout", "150s")
+	return s
+}
+
+// withNamespaces makes namespaces that are not the job's, so that a delete neither removes them nor waits for that.
+func (s *seed) withNamespaces(names ...string) *seed {
+	s.t.Helper()
+	for _, name := range names {
+		must(s.t, s.Cluster.Create(s.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+		s.clusterBefore["namespaces/"+name] = s.clusterBefore["namespaces/default"]
+	}
+	return s
 }
 
 // newRegistry starts an OCI registry until the test ends.
@@ -188,6 +212,15 @@ func edit[T any, P object[T]](t *testing.T, cluster client.Client, key string, c
 	patch := client.MergeFrom(edited.DeepCopyObject().(client.Object))
 	change(edited)
 	must(t, cluster.Patch(t.Context(), edited, patch, client.FieldOwner("kubectl-edit")))
+}
+
+// deleteFromGarden returns when the object is gone.
+func (s *seed) deleteFromGarden(object client.Object) {
+	s.t.Helper()
+	must(s.t, client.IgnoreNotFound(s.Garden.Delete(s.t.Context(), object)))
+	eventually(s.t, object.GetName()+" is gone", func() bool {
+		return apierrors.IsNotFound(s.Garden.Get(s.t.Context(), client.ObjectKeyFromObject(object), object))
+	})
 }
 
 // eventually fails the test unless the condition comes to hold.

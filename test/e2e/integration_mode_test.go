@@ -49,13 +49,13 @@ func TestIntegrationTestOnPlainAPIServers(t *testing.T) {
 		get[appsv1.Deployment](t, cluster, "garden/gardenlet")
 	}
 
-	s.variation("with no controller manager", func(t *testing.T, s *seed) {
+	s.subtest("with no controller manager", func(t *testing.T, s *seed) {
 		cluster, access, err := s.StartBareCluster(t.Context(), "seed")
 		must(t, err)
 		s.imports.Set("seedCluster", sandbox.Target("seed", access))
 		cycle(t, s, cluster)
 	})
-	s.variation("with a controller manager", func(t *testing.T, s *seed) {
+	s.subtest("with a controller manager", func(t *testing.T, s *seed) {
 		s.StandIn.Play(standin.Behaviour{PullError: "there is no registry"})
 		cycle(t, s, s.Cluster)
 	})

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ type killable struct {
 	name string
 	// leastWrites is how many writes it is sure to make.
 	leastWrites int
-	setScene    func(*seed)
+	setUp       func(*seed)
 	job         func(*seed) *job
 }
 
@@ -44,18 +45,16 @@ func installOlderGardenlet(s *seed) {
 
 func TestKilledAfterAWrite(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 0))
 	for i, operation := range killables {
 		for j, next := range []string{"the same", "DELETE"} {
 			// After a delete, the same is a DELETE. The sample takes one of the two for each operation.
 			if operation.name == "delete" && j == 0 || !long() && j != i%2 {
 				continue
 			}
-			sample := 1 + random.IntN(operation.leastWrites)
 			t.Run(operation.name+" then "+next, func(t *testing.T) {
 				t.Parallel()
 				if !long() {
-					operation.killAndCarryOn(t, sample, next == "DELETE")
+					operation.killAndCarryOn(t, sampleKillPoint(t, operation.leastWrites), next == "DELETE")
 					return
 				}
 				// The bound serves a -run that leaves cases out, and cases that fail.
@@ -71,7 +70,7 @@ func TestKilledAfterAWrite(t *testing.T) {
 func (k killable) killAndCarryOn(t *testing.T, n int, byDelete bool) bool {
 	s := newSeed(t).withBackup()
 	s.imports.Set("deploymentConfiguration.replicaCount", 1)
-	k.setScene(s)
+	k.setUp(s)
 
 	killed := k.job(s).killAfterWrite(n)
 	if killed.exit != -1 && n > k.leastWrites {
@@ -89,6 +88,35 @@ func (k killable) killAndCarryOn(t *testing.T, n int, byDelete bool) bool {
 	s.delete().wantExit(0)
 	s.wantNothingLeft()
 	return true
+}
+
+// killAfterSome kills a job after one of its first writes, or with long() after each write in turn, and has finish carry on.
+func killAfterSome(s *seed, leastWrites int, job func(n int) *job, finish func(n int)) {
+	s.t.Helper()
+	n := sampleKillPoint(s.t, leastWrites)
+	if long() {
+		n = 1
+	}
+	for killed := true; killed; n++ {
+		r := job(n).killAfterWrite(n)
+		if killed = r.exit == -1; killed {
+			s.t.Logf("killed after %s", r.writes()[n-1])
+			expireLock(s)
+		} else if r.wantExit(0); n <= leastWrites {
+			s.t.Fatalf("the job made fewer than %d writes:\n%s", leastWrites, r.writes())
+		}
+		finish(n)
+		killed = killed && long()
+	}
+}
+
+// sampleKillPoint chooses one of the first writes. The choice depends on the random seed and the test's name alone, so a test
+// that runs by itself is killed where it was in the suite.
+func sampleKillPoint(t *testing.T, writes int) int {
+	t.Helper()
+	n := 1 + rand.New(rand.NewPCG(randomSeed, uint64(crc32.ChecksumIEEE([]byte(t.Name()))))).IntN(writes)
+	t.Logf("E2E_RANDOM_SEED=%d chooses write %d of %d", randomSeed, n, writes)
+	return n
 }
 
 // expireLock spares a test the wait for the Lease of a run that is gone.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -84,122 +83,123 @@ func TestTwoRunsStartedTogether(t *testing.T) {
 
 func TestTheLockInTrouble(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t)
-	markInput(s, "first")
-	s.install()
-
-	t.Log("while renewal fails, the run waits and writes nothing")
-	j := startHeldChange(s, "unrenewed")
-	s.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
-		if r.Kind == proxy.Lock {
-			return proxy.Forbidden
-		}
-		return proxy.NoFault
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		s.install()
+		return s
 	})
-	j.awaitLog("Renewing the lock fails")
-	failing := len(s.Traffic.Requests())
-	s.StandIn.Play(standin.Behaviour{})
-	j.awaitLog("Pruning")
-	pruning := len(s.Traffic.Requests())
-	eventually(t, "two more renewals fail", func() bool { return len(s.Traffic.Requests()[pruning:].OfKind(proxy.Lock)) >= 2 })
-	if writes := s.Traffic.Requests()[failing:].Writes(); len(writes) > 0 {
-		t.Errorf("written with no lock:\n%s", writes)
-	}
-	s.Traffic.Intercept(nil)
-	j.wait().wantExit(0)
-	wantNoRemainsOfARun(s)
 
-	t.Log("another holder stops the run, and keeps its lock")
-	j = startHeldChange(s, "ousted")
-	edit(t, s.Cluster, lockKey, func(lease *coordinationv1.Lease) { lease.Spec.HolderIdentity = new("a-rival") })
-	ousted := j.wait().wantExit(1).wantStderr("another run took the lock", "a-rival", "Let that run finish")
-	if deletes := ousted.writes().Where(func(r proxy.Request) bool { return r.Verb == "delete" }); len(deletes) > 0 {
-		t.Errorf("pruned with no lock:\n%s", deletes)
-	}
-	if holder := *get[coordinationv1.Lease](t, s.Cluster, lockKey).Spec.HolderIdentity; holder != "a-rival" {
-		t.Errorf("the lock is held by %s", holder)
-	}
+	scenario("while renewal fails, the run waits and writes nothing", func(t *testing.T, s *seed) {
+		j := startHeldChange(s, "unrenewed")
+		s.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
+			if r.Kind == proxy.Lock {
+				return proxy.Forbidden
+			}
+			return proxy.NoFault
+		})
+		j.awaitLog("Renewing the lock fails")
+		failing := len(s.Traffic.Requests())
+		s.StandIn.Play(standin.Behaviour{})
+		j.awaitLog("Pruning")
+		pruning := len(s.Traffic.Requests())
+		eventually(t, "two more renewals fail", func() bool { return len(s.Traffic.Requests()[pruning:].OfKind(proxy.Lock)) >= 2 })
+		if writes := s.Traffic.Requests()[failing:].Writes(); len(writes) > 0 {
+			t.Errorf("written with no lock:\n%s", writes)
+		}
+		s.Traffic.Intercept(nil)
+		j.wait().wantExit(0)
+		wantNoRemainsOfARun(s)
+	})
 
-	t.Log("the lock of a killed run expires by itself")
-	expireLock(s)
-	j = startHeldChange(s, "ousted")
-	j.signal(syscall.SIGKILL)
-	j.wait()
-	s.StandIn.Play(standin.Behaviour{})
-	s.install().wantStderr("is held by", holderMark(j))
-	wantNoRemainsOfARun(s)
+	scenario("another holder stops the run, and keeps its lock", func(t *testing.T, s *seed) {
+		j := startHeldChange(s, "taken-over")
+		edit(t, s.Cluster, lockKey, func(lease *coordinationv1.Lease) { lease.Spec.HolderIdentity = new("another-run") })
+		stopped := j.wait().wantExit(1).wantStderr("another run took the lock", "another-run", "Let that run finish")
+		if deletes := stopped.writes().Where(func(r proxy.Request) bool { return r.Verb == "delete" }); len(deletes) > 0 {
+			t.Errorf("pruned with no lock:\n%s", deletes)
+		}
+		if holder := *get[coordinationv1.Lease](t, s.Cluster, lockKey).Spec.HolderIdentity; holder != "another-run" {
+			t.Errorf("the lock is held by %s", holder)
+		}
+		expireLock(s)
+	})
+
+	scenario("the lock of a killed run expires by itself", func(_ *testing.T, s *seed) {
+		j := startHeldChange(s, "killed")
+		j.signal(syscall.SIGKILL)
+		j.wait()
+		s.StandIn.Play(standin.Behaviour{})
+		s.install().wantStderr("is held by", holderMark(j))
+		wantNoRemainsOfARun(s)
+	})
+}
+
+// terminationGracePeriod is how long Kubernetes gives a pod after SIGTERM, by default.
+const terminationGracePeriod = 30 * time.Second
+
+// terminate sends SIGTERM, and wants the job to end by itself before Kubernetes would kill it.
+func (j *job) terminate() result {
+	j.t.Helper()
+	j.signal(syscall.SIGTERM)
+	select {
+	case <-j.exited:
+	case <-time.After(terminationGracePeriod):
+		j.t.Fatal("the job outlasts its grace period")
+	}
+	return j.wait().wantExit(1).wantStderr("interrupted", "Run again")
+}
+
+// terminateAt starts the job, and terminates it while the first request that matches awaits its answer.
+func (j *job) terminateAt(matches func(proxy.Request) bool) result {
+	j.t.Helper()
+	release := j.startUntil(matches)
+	defer release()
+	return j.terminate()
 }
 
 func TestSIGTERM(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t)
-	markInput(s, "first")
-	terminate := func(j *job) result {
-		t.Helper()
-		j.signal(syscall.SIGTERM)
-		select {
-		case <-j.exited:
-		case <-time.After(5 * time.Second):
-			t.Fatal("the job still runs 5 s after SIGTERM")
+	scenario := scenarios(t, newSeed)
+
+	scenario("while connecting", func(_ *testing.T, s *seed) {
+		s.operation("RECONCILE").terminateAt(func(r proxy.Request) bool { return r.URL == "/version" }).wantNoWrites()
+	})
+
+	scenario("while taking the lock", func(_ *testing.T, s *seed) {
+		s.operation("RECONCILE").terminateAt(func(r proxy.Request) bool { return r.Kind == proxy.Lock && r.Verb == "create" })
+		wantLockReleased(s)
+	})
+
+	scenario("while applying", func(_ *testing.T, s *seed) {
+		s.operation("RECONCILE").terminateAt(func(r proxy.Request) bool { return r.Kind == proxy.Write && r.Resource == "clusterroles" })
+		wantLockReleased(s)
+	})
+
+	scenario("while waiting for the lock, and for health", func(t *testing.T, s *seed) {
+		holder := startHeldChange(s, "waiting")
+		waiter := s.operation("RECONCILE").start()
+		waiter.awaitLog("is held by")
+		waiter.terminate()
+		if name := *get[coordinationv1.Lease](t, s.Cluster, lockKey).Spec.HolderIdentity; !strings.Contains(name, holderMark(holder)) {
+			t.Errorf("the lock is held by %s", name)
 		}
-		return j.wait().wantExit(1).wantStderr("interrupted", "Run again")
-	}
-	// terminateAt sends the signal while the first request that matches awaits its answer.
-	terminateAt := func(j *job, matches func(proxy.Request) bool) result {
-		t.Helper()
-		reached, over := make(chan struct{}), make(chan struct{})
-		reach := sync.OnceFunc(func() { close(reached) })
-		s.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
-			if matches(r) {
-				reach()
-				<-over
-			}
-			return proxy.NoFault
-		})
-		defer s.Traffic.Intercept(nil)
-		defer close(over)
-		select {
-		case <-j.start().exited:
-			t.Fatal("the job has ended before that request")
-		case <-reached:
-		}
-		return terminate(j)
-	}
+		holder.terminate()
+		wantLockReleased(s)
+	})
 
-	t.Log("while connecting")
-	terminateAt(s.operation("RECONCILE"), func(r proxy.Request) bool { return r.URL == "/version" }).wantNoWrites()
+	scenario("while neither cluster answers", func(_ *testing.T, s *seed) {
+		holder := startHeldChange(s, "unanswered")
+		s.Traffic.Intercept(proxy.DropAll)
+		holder.terminate().wantStderr("The lock stays")
+		expireLock(s)
+	})
 
-	t.Log("while taking the lock")
-	terminateAt(s.operation("RECONCILE"), func(r proxy.Request) bool { return r.Kind == proxy.Lock && r.Verb == "create" })
-	wantLockReleased(s)
-
-	t.Log("while applying")
-	terminateAt(s.operation("RECONCILE"), func(r proxy.Request) bool { return r.Kind == proxy.Write && r.Resource == "clusterroles" })
-	wantLockReleased(s)
-
-	t.Log("while waiting for the lock, and for health")
-	holder := startHeldChange(s, "first")
-	waiter := s.operation("RECONCILE").start()
-	waiter.awaitLog("is held by")
-	terminate(waiter)
-	if name := *get[coordinationv1.Lease](t, s.Cluster, lockKey).Spec.HolderIdentity; !strings.Contains(name, holderMark(holder)) {
-		t.Errorf("the lock is held by %s", name)
-	}
-	terminate(holder)
-	wantLockReleased(s)
-
-	t.Log("while neither cluster answers")
-	holder = startHeldChange(s, "first")
-	s.Traffic.Intercept(proxy.DropAll)
-	terminate(holder).wantStderr("The lock stays")
-	s.Traffic.Intercept(nil)
-	expireLock(s)
-
-	t.Log("while deleting")
-	s.StandIn.Play(standin.Behaviour{})
-	must(t, s.AwaitHealthy(t.Context()))
-	terminateAt(s.operation("DELETE"), func(r proxy.Request) bool { return r.Kind == proxy.Write && r.Resource == "deployments" })
-	wantLockReleased(s)
-	s.delete().wantExit(0)
-	s.wantNothingLeft()
+	scenario("while deleting", func(_ *testing.T, s *seed) {
+		markInput(s, "unanswered")
+		s.install()
+		s.operation("DELETE").terminateAt(func(r proxy.Request) bool { return r.Kind == proxy.Write && r.Resource == "deployments" })
+		wantLockReleased(s)
+		s.delete().wantExit(0)
+		s.wantNothingLeft()
+	})
 }

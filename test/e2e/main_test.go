@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -25,6 +27,9 @@ var (
 
 	// binary is the job under test: the one that E2E_BINARY names, or else a fresh build.
 	binary string
+
+	// randomSeed decides which kill points are sampled. E2E_RANDOM_SEED sets it.
+	randomSeed uint64
 
 	// startLandscape runs at the first lease, so that tests that need no cluster do not wait for one.
 	startLandscape = sync.OnceValues(func() (l *sandbox.Landscape, err error) {
@@ -45,6 +50,10 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) (err error) {
+	if randomSeed, err = strconv.ParseUint(cmp.Or(os.Getenv("E2E_RANDOM_SEED"), "1"), 10, 64); err != nil {
+		return fmt.Errorf("E2E_RANDOM_SEED: %w", err)
+	}
+	fmt.Printf("E2E_RANDOM_SEED=%d\n", randomSeed)
 	if processes, err = process.NewGroup(); err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,14 +18,6 @@ import (
 )
 
 const addonNamespace = "gardenlet-addons"
-
-// newAddonSeed is a seed whose gardenlet is cheap to install and to delete.
-func newAddonSeed(t *testing.T) *seed {
-	s := newSeed(t).withNamespaces("garden")
-	s.imports.Set("deploymentConfiguration.replicaCount", 1)
-	s.markBaseline()
-	return s
-}
 
 // configMapsAddon is a ManagedResource with a ConfigMap for each value: default/<name>-0, default/<name>-1 and so on.
 func configMapsAddon(name string, values ...string) sandbox.Document {
@@ -56,8 +47,9 @@ func (s *seed) wantDelivered(name, want string) {
 	}
 }
 
-// versionChart writes a chart whose ConfigMap default/version tells what it was rendered for, unless the value empty is true.
-func versionChart(t *testing.T) string {
+// versionAddon is a ManagedResource with a chart whose ConfigMap default/version tells what it was rendered for.
+// With the value empty, the chart renders nothing.
+func versionAddon(t *testing.T) sandbox.Document {
 	folder := filepath.Dir(tempFile(t, "Chart.yaml", "{apiVersion: v2, name: version, version: 1.0.0}"))
 	must(t, os.Mkdir(filepath.Join(folder, "templates"), 0o700))
 	must(t, os.WriteFile(filepath.Join(folder, "templates", "version.yaml"), []byte(`{{ if not .Values.empty }}
@@ -66,7 +58,7 @@ kind: ConfigMap
 metadata: {namespace: default, name: version}
 data: {value: "{{ .Capabilities.KubeVersion.Version }} in {{ .Release.Namespace }}"}
 {{ end }}`), 0o600))
-	return folder
+	return sandbox.Document{"name": "version", "chart": folder}
 }
 
 // incompressible is random text of about this many bytes after compression.
@@ -76,49 +68,38 @@ func incompressible(seed byte, size int) string {
 	return base64.StdEncoding.EncodeToString(noise)
 }
 
-// wantInOrder checks that the first write with each of these texts came in this order.
-func (r result) wantInOrder(texts ...string) result {
-	r.t.Helper()
-	writes, previous := r.writes().Strings(), -1
-	for _, text := range texts {
-		i := slices.IndexFunc(writes, func(write string) bool { return strings.Contains(write, text) })
-		if i <= previous {
-			r.t.Errorf("want writes in the order %q, got:\n%s", texts, r.writes())
-			break
-		}
-		previous = i
-	}
-	return r
-}
-
 func TestTheAddonsOfTheManual(t *testing.T) {
 	t.Parallel()
-	s := newAddonSeed(t)
-	s.RunResourceManager()
-	controller := s.RunExtension("audit-log")
-	example := pageExample(t, "addons.md")
-	s.imports["managedResources"] = example["managedResources"]
-	s.imports["extensions"] = append(example["extensions"].([]any), sandbox.Document{"type": "audit-log", "name": "first"})
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		s.RunResourceManager()
+		s.controller = s.RunExtension("audit-log")
+		example := pageExample(t, "addons.md")
+		s.imports["managedResources"] = example["managedResources"]
+		s.imports["extensions"] = append(example["extensions"].([]any), sandbox.Document{"type": "audit-log", "name": "first"})
+		return s
+	})
 	names := []string{
 		"ManagedResource/gardenlet-addons/settings", "ManagedResource/gardenlet-addons/auditor", "Extension/gardenlet-addons/audit-log",
 	}
 
-	s.scene("plan shows them, and status that they are missing", func(*testing.T) {
+	scenario("plan shows them, and status that they are missing", func(_ *testing.T, s *seed) {
 		s.run("plan").wantExit(0).wantNoWrites().wantStdout(names...)
 		s.run("status").wantExit(5).wantStdout(names[0] + ": it does not exist")
 	})
-	s.scene("they arrive with the seed", func(t *testing.T) {
+	scenario("they arrive with the seed", func(t *testing.T, s *seed) {
 		s.install()
 		if tier := get[corev1.ConfigMap](t, s.Cluster, "default/settings").Data["tier"]; tier != "gold" {
 			t.Errorf("the tier is %q", tier)
 		}
-		if got := lastCall(t, controller, "audit-log").ProviderConfig; got != `{"retentionDays":30}` {
+		if got := s.lastCall("audit-log").ProviderConfig; got != `{"retentionDays":30}` {
 			t.Errorf("the controller got %s", got)
 		}
 		s.reconcile().wantExit(0).wantNoWrites()
 		s.run("status").wantExit(0).wantStdout(names[0]+": ready", names[1]+": ready", names[2]+": ready")
 	})
-	s.scene("shoot-access gives the role and no more", func(t *testing.T) {
+	scenario("shoot-access gives the role and no more", func(t *testing.T, s *seed) {
+		s.install()
 		get[corev1.ServiceAccount](t, s.Cluster, "kube-system/auditor")
 		access, err := s.Cluster.ServiceAccount(t.Context(), "kube-system", "auditor")
 		must(t, err)
@@ -129,14 +110,14 @@ func TestTheAddonsOfTheManual(t *testing.T) {
 			t.Error("the auditor lists Secrets")
 		}
 	})
-	s.scene("delete removes them in order, and before the Seed", func(*testing.T) {
+	scenario("delete removes them in order and before the Seed, and they come back with their kinds", func(t *testing.T, s *seed) {
+		s.install()
 		s.run("plan", "--delete").wantExit(0).wantStdout(names...)
-		s.delete().wantExit(0).wantInOrder("delete extensions/gardenlet-addons/first", "delete managedresources/",
+		s.delete().wantExit(0).wantWriteOrder("delete extensions/gardenlet-addons/first", "delete managedresources/",
 			"delete extensions/gardenlet-addons/audit-log", "delete seeds/")
 		s.wantNothingLeft()
 		s.delete().wantExit(0).wantNoWrites()
-	})
-	s.scene("they come back with their kinds", func(t *testing.T) {
+
 		s.install()
 		get[corev1.ConfigMap](t, s.Cluster, "default/settings")
 		s.reconcile().wantExit(0).wantNoWrites()
@@ -145,12 +126,14 @@ func TestTheAddonsOfTheManual(t *testing.T) {
 
 func TestManagedResources(t *testing.T) {
 	t.Parallel()
-	s := newAddonSeed(t)
-	s.RunResourceManager()
-	s.install()
-	chart := sandbox.Document{"name": "version", "chart": versionChart(t)}
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		s.RunResourceManager()
+		s.install()
+		return s
+	})
 
-	s.scene("a, then b, then a again", func(t *testing.T) {
+	scenario("a, then b, then a again", func(t *testing.T, s *seed) {
 		for i, value := range []string{"a", "b\n---\n", "a"} {
 			s.useResources(configMapsAddon("app", value))
 			if i == 2 {
@@ -164,7 +147,9 @@ func TestManagedResources(t *testing.T) {
 			t.Errorf("there are %d Secrets, want the current one alone", len(secrets.Items))
 		}
 	})
-	s.scene("a killed run is finished by the next", func(*testing.T) {
+	scenario("a killed run is finished by the next", func(_ *testing.T, s *seed) {
+		s.useResources(configMapsAddon("app", "a"))
+		s.install()
 		killAfterSome(s, 5, func(n int) *job {
 			s.useResources(configMapsAddon("app", fmt.Sprint(n)))
 			return s.operation("RECONCILE")
@@ -174,7 +159,7 @@ func TestManagedResources(t *testing.T) {
 			s.install().wantNoWrites()
 		})
 	})
-	s.scene("an object that is unhealthy is named", func(*testing.T) {
+	scenario("an object that is unhealthy is named", func(_ *testing.T, s *seed) {
 		addon := sandbox.Document{"name": "app"}.SetYAML("manifests", `
 - apiVersion: apps/v1
   kind: Deployment
@@ -186,7 +171,7 @@ func TestManagedResources(t *testing.T) {
 		s.wantAddonTimeout(addon, "ManagedResource/gardenlet-addons/app", "default/stuck")
 		s.run("status").wantExit(5).wantStdout("default/stuck")
 	})
-	s.scene("an object that is refused is named, also while the resource manager tries again", func(t *testing.T) {
+	scenario("an object that is refused is named, also while the resource manager tries again", func(t *testing.T, s *seed) {
 		addon := sandbox.Document{"name": "app"}.SetYAML("manifests", `[{apiVersion: v1, kind: ConfigMap, metadata: {namespace: nowhere, name: lost}}]`)
 		s.useResources(addon)
 		r := s.wantAddonTimeout(addon, "ManagedResource/gardenlet-addons/app", "nowhere/lost")
@@ -195,7 +180,8 @@ func TestManagedResources(t *testing.T) {
 		}
 		s.run("status").wantExit(5).wantStdout("nowhere/lost")
 	})
-	s.scene("a chart is rendered for the seed cluster, and large content is compressed and split", func(t *testing.T) {
+	scenario("a chart is rendered for the seed cluster, and large content is compressed and split", func(t *testing.T, s *seed) {
+		chart := versionAddon(t)
 		repetitive, noise := strings.Repeat("text ", 120_000), []string{incompressible(1, 550_000), incompressible(2, 550_000)}
 		s.useResources(chart, configMapsAddon("app", repetitive, repetitive), configMapsAddon("noise", noise...).Set("keepObjects", true))
 		r := s.install()
@@ -210,18 +196,24 @@ func TestManagedResources(t *testing.T) {
 		}
 		s.install().wantNoWrites()
 	})
-	s.scene("stale ones go with their objects unless they keep them, and a chart may be empty", func(t *testing.T) {
-		s.useResources(chart.Set("values.empty", true), configMapsAddon("old", "moved"))
+	scenario("stale ones go with their objects unless they keep them, and a chart may be empty", func(t *testing.T, s *seed) {
+		chart := versionAddon(t)
+		s.useResources(chart, configMapsAddon("app", "a"), configMapsAddon("kept", "b").Set("keepObjects", true))
+		s.install()
+
+		s.useResources(chart.Set("values.empty", true))
 		s.install()
 		s.wantDelivered("version", "")
 		s.wantDelivered("app-0", "")
-		s.wantDelivered("noise-0", incompressible(1, 550_000))
-		if left := strings.Join(s.leftovers(), " "); strings.Contains(left, "addons/noise") || strings.Contains(left, "managedresource-app") {
+		s.wantDelivered("kept-0", "b")
+		if left := strings.Join(s.leftovers(), " "); strings.Contains(left, "addons/kept") || strings.Contains(left, "managedresource-app") {
 			t.Errorf("left behind: %s", left)
 		}
 		s.install().wantNoWrites()
 	})
-	s.scene("one that is renamed keeps its objects", func(t *testing.T) {
+	scenario("one that is renamed keeps its objects", func(t *testing.T, s *seed) {
+		s.useResources(configMapsAddon("old", "moved"))
+		s.install()
 		before := get[corev1.ConfigMap](t, s.Cluster, "default/old-0").UID
 		s.useResources(configMapsAddon("old", "moved").Set("name", "new").Set("timeout", "30s"))
 		s.install()
@@ -229,11 +221,12 @@ func TestManagedResources(t *testing.T) {
 			t.Error("the ConfigMap was deleted on the way")
 		}
 	})
-	s.scene("a hosted Shoot gets those of no class, for its own version", func(t *testing.T) {
+	scenario("a hosted Shoot gets those of no class, for its own version", func(t *testing.T, s *seed) {
+		chart := versionAddon(t)
 		hosted := newSeed(t)
 		namespace, err := s.HostShoot(t.Context(), hosted.Cluster, "1.34.3")
 		must(t, err)
-		chart.Delete("values").Set("class", "").Set("namespace", "default")
+		chart.Set("class", "").Set("namespace", "default")
 		s.useResources(chart)
 		s.reconcile().wantExit(2).wantNoWrites().wantStderr("managedResources[0]", "not the control plane of a Shoot")
 
@@ -248,26 +241,6 @@ func TestManagedResources(t *testing.T) {
 		hosted.wantDelivered("version", "")
 		s.wantDelivered("old-0", "moved")
 	})
-}
-
-// killAfterSome kills a job after one of its first writes, or with long() after each write in turn, and has finish carry on.
-func killAfterSome(s *seed, leastWrites int, job func(n int) *job, finish func(n int)) {
-	s.t.Helper()
-	n := 1 + rand.New(rand.NewPCG(uint64(len(s.t.Name())), 0)).IntN(leastWrites)
-	if long() {
-		n = 1
-	}
-	for killed := true; killed; n++ {
-		r := job(n).killAfterWrite(n)
-		if killed = r.exit == -1; killed {
-			s.t.Logf("killed after %s", r.writes()[n-1])
-			expireLock(s)
-		} else if r.wantExit(0); n <= leastWrites {
-			s.t.Fatalf("the job made fewer than %d writes:\n%s", leastWrites, r.writes())
-		}
-		finish(n)
-		killed = killed && long()
-	}
 }
 
 func TestFaultyAddonsAreRefusedBeforeAnyWrite(t *testing.T) {

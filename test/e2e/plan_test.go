@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/standin"
 )
 
 // resultIn decodes standard output, which must be nothing but that format.
@@ -100,73 +99,87 @@ func useViewer(s *seed) (restore func()) {
 
 func TestPlanAndStatus(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t).withBackup()
-	s.imports.Set("deploymentConfiguration.replicaCount", 1)
-	const seedSpec = "componentConfiguration.seedConfig.spec"
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newSeed(t).withBackup()
+		s.imports.Set("deploymentConfiguration.replicaCount", 1)
+		return s
+	})
 
-	t.Log("before the install")
-	s.run("status").wantExit(5).wantNoWrites().wantStdout("not healthy").wantStderr("no gardenlet Deployment")
-	s.run("plan", "--delete", "--exit-code").wantExit(0).wantStdout("No changes.")
-	s.run("plan", "--exit-code").wantExit(6).wantNoWrites().wantStdout("+ create Deployment/garden/gardenlet", "+ create Seed/"+s.Name)
-	wantCarriedOut(s.run("plan", "-o", "json"), s.run("reconcile", "-o", "json").wantResult("json", map[string]string{"state": "Ready"}))
+	scenario("before the install", func(_ *testing.T, s *seed) {
+		s.run("status").wantExit(5).wantNoWrites().wantStdout("not healthy").wantStderr("no gardenlet Deployment")
+		s.run("plan", "--delete", "--exit-code").wantExit(0).wantStdout("No changes.")
+		s.run("plan", "--exit-code").wantExit(6).wantNoWrites().wantStdout("+ create Deployment/garden/gardenlet", "+ create Seed/"+s.Name)
+		wantCarriedOut(s.run("plan", "-o", "json"), s.run("reconcile", "-o", "json").wantResult("json", map[string]string{"state": "Ready"}))
+	})
 
-	t.Log("with nothing to change")
-	s.run("plan", "--exit-code", "-o", "yaml").wantExit(0).wantNoWrites().wantResult("yaml", map[string]string{"empty": "true", "changes": "[]"})
-	s.bareCommand(append(s.kubeconfigFlags(), "status")...).run().wantExit(0).wantNoWrites().
-		wantStdout(s.Name+" is healthy", sandbox.GardenerVersion, "1 of 1 pods updated", "expires", "GardenletReady")
-	s.run("status", "-o", "json").wantExit(0).wantResult("json", map[string]string{"healthy": "true", "drift.empty": "true", "rollout.available": "1"})
-	wantDeleteToAsk(s)
+	scenario("with nothing to change", func(_ *testing.T, s *seed) {
+		s.install()
+		s.run("plan", "--exit-code", "-o", "yaml").wantExit(0).wantNoWrites().wantResult("yaml", map[string]string{"empty": "true", "changes": "[]"})
+		s.bareCommand(append(s.kubeconfigFlags(), "status")...).run().wantExit(0).wantNoWrites().
+			wantStdout(s.Name+" is healthy", sandbox.GardenerVersion, "1 of 1 pods updated", "expires", "GardenletReady")
+		s.run("status", "-o", "json").wantExit(0).wantResult("json", map[string]string{"healthy": "true", "drift.empty": "true", "rollout.available": "1"})
+	})
 
-	t.Log("a Seed edited by hand")
-	edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) { seed.Spec.Settings.ExcessCapacityReservation.Enabled = new(false) })
-	s.run("plan").wantExit(0).wantStdout("~ update Seed/"+s.Name, "excessCapacityReservation.enabled: false -> ", "No running pod restarts.")
-	wantCarriedOut(s.run("plan", "-o", "json"), s.reconcile())
+	scenario("delete asks first", func(_ *testing.T, s *seed) {
+		s.install()
+		wantDeleteToAsk(s)
+	})
 
-	t.Log("a change, while one of two Shoots is being reconciled")
-	var shoots []*gardencorev1beta1.Shoot
-	for _, state := range []gardencorev1beta1.LastOperationState{"Processing", "Succeeded"} {
-		shoot, err := s.ScheduleShoot(t.Context())
-		must(t, err)
-		must(t, s.ReportShoot(t.Context(), shoot, state))
-		shoots = append(shoots, shoot)
-	}
-	s.run("plan", "--delete", "--exit-code").wantExit(3).wantStdout("in-use refused", "- delete Seed/"+s.Name)
-	const rotated, token = "rotated-bucket-key", "a-token-in-a-variable"
-	s.imports.Set("componentConfiguration.logLevel", "debug").Set(seedSpec+".settings.scheduling.visible", false).
-		Set("seedBackupCredentials.bucket-key", []byte(rotated)).
-		Set("deploymentConfiguration.env", []sandbox.Document{{"name": "API_TOKEN", "value": token}})
-	story := []string{
-		"logLevel: info -> debug", "~ update Seed/" + s.Name, "  spec.settings.scheduling.visible: true -> false",
-		"data.bucket-key: (hidden) -> (hidden)", "env[API_TOKEN].value: (unset) -> (hidden)",
-		"pods restart", "the backup credentials change", "the configuration changes", "That interrupts 1 Shoot operation.",
-	}
-	text, data := s.run("plan").wantExit(0).wantStdout(story...), s.run("plan", "-o", "json")
-	data.wantResult("json", map[string]string{"restart.shootOperations": "1"})
-	for _, secret := range []string{rotated, base64.StdEncoding.EncodeToString([]byte(rotated)), token} {
-		if strings.Contains(text.stdout+data.stdout, secret) {
-			t.Errorf("the plan shows %s", secret)
+	scenario("a Seed edited by hand", func(t *testing.T, s *seed) {
+		s.install()
+		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) { seed.Spec.Settings.ExcessCapacityReservation.Enabled = new(false) })
+		s.run("plan").wantExit(0).wantStdout("~ update Seed/"+s.Name, "excessCapacityReservation.enabled: false -> ", "No running pod restarts.")
+		wantCarriedOut(s.run("plan", "-o", "json"), s.reconcile())
+	})
+
+	scenario("a change, while one of two Shoots is being reconciled", func(t *testing.T, s *seed) {
+		s.install()
+		var shoots []*gardencorev1beta1.Shoot
+		for _, state := range []gardencorev1beta1.LastOperationState{"Processing", "Succeeded"} {
+			shoot, err := s.ScheduleShoot(t.Context())
+			must(t, err)
+			must(t, s.ReportShoot(t.Context(), shoot, state))
+			shoots = append(shoots, shoot)
 		}
-	}
-	if strings.Contains(text.stdout, "ConfigMap") {
-		t.Error("the plan tells of ConfigMaps, and not only of the change")
-	}
-	s.run("status").wantExit(0).wantStdout("reconcile would change", "logLevel: info -> debug")
-	wantPlainUnlessOnATerminal(s)
-	restore := useViewer(s)
-	s.run("plan").wantExit(0).wantNoWrites().wantStdout(story...).wantStderr("admission")
-	restore()
-	wantCarriedOut(data, s.reconcile())
+		s.run("plan", "--delete", "--exit-code").wantExit(3).wantStdout("in-use refused", "- delete Seed/"+s.Name)
+		const rotated, token = "rotated-bucket-key", "a-token-in-a-variable"
+		s.imports.Set("componentConfiguration.logLevel", "debug").Set(seedSpecPath+".settings.scheduling.visible", false).
+			Set("seedBackupCredentials.bucket-key", []byte(rotated)).
+			Set("deploymentConfiguration.env", []sandbox.Document{{"name": "API_TOKEN", "value": token}})
+		lines := []string{
+			"logLevel: info -> debug", "~ update Seed/" + s.Name, "  spec.settings.scheduling.visible: true -> false",
+			"data.bucket-key: (hidden) -> (hidden)", "env[API_TOKEN].value: (unset) -> (hidden)",
+			"pods restart", "the backup credentials change", "the configuration changes", "That interrupts 1 Shoot operation.",
+		}
+		text, data := s.run("plan").wantExit(0).wantStdout(lines...), s.run("plan", "-o", "json")
+		data.wantResult("json", map[string]string{"restart.shootOperations": "1"})
+		for _, secret := range []string{rotated, base64.StdEncoding.EncodeToString([]byte(rotated)), token} {
+			if strings.Contains(text.stdout+data.stdout, secret) {
+				t.Errorf("the plan shows %s", secret)
+			}
+		}
+		if strings.Contains(text.stdout, "ConfigMap") {
+			t.Error("the plan tells of ConfigMaps, and not only of the change")
+		}
+		s.run("status").wantExit(0).wantStdout("reconcile would change", "logLevel: info -> debug")
+		wantPlainUnlessOnATerminal(s)
+		restore := useViewer(s)
+		s.run("plan").wantExit(0).wantNoWrites().wantStdout(lines...).wantStderr("admission")
+		restore()
+		wantCarriedOut(data, s.reconcile())
+		for _, shoot := range shoots {
+			s.deleteFromGarden(shoot)
+		}
+	})
 
-	t.Log("a Seed that is not healthy")
-	s.StandIn.Play(standin.Behaviour{FalseConditions: map[gardencorev1beta1.ConditionType]string{"SeedSystemComponentsHealthy": "istio is down"}})
-	eventually(t, "the Seed says so", func() bool { return strings.Contains(fmt.Sprint(s.seedObject().Status.Conditions), "istio is down") })
-	s.run("status", "-o", "yaml").wantExit(5).wantResult("yaml", map[string]string{"healthy": "false"}).wantStderr("istio is down")
-	s.StandIn.Play(standin.Behaviour{})
+	scenario("a Seed that is not healthy", func(_ *testing.T, s *seed) {
+		s.install()
+		s.makeUnhealthy("istio is down")
+		s.run("status", "-o", "yaml").wantExit(5).wantResult("yaml", map[string]string{"healthy": "false"}).wantStderr("istio is down")
+	})
 
-	t.Log("the delete")
-	for _, shoot := range shoots {
-		must(t, s.Garden.Delete(t.Context(), shoot))
-		eventually(t, "the Shoot is gone", func() bool { return find[gardencorev1beta1.Shoot](t, s.Garden, shoot.Namespace+"/"+shoot.Name) == nil })
-	}
-	wantCarriedOut(s.run("plan", "--delete", "-o", "json"), s.run("delete", "--yes", "-o", "yaml").wantResult("yaml", map[string]string{"state": "Removed"}))
+	scenario("the delete", func(_ *testing.T, s *seed) {
+		s.install()
+		wantCarriedOut(s.run("plan", "--delete", "-o", "json"), s.run("delete", "--yes", "-o", "yaml").wantResult("yaml", map[string]string{"state": "Removed"}))
+	})
 }

@@ -21,7 +21,7 @@ func TestAShootWithAddonsUnderTheShippedRoles(t *testing.T) {
 	s.useExampleAddons()
 	s.imports.Delete("seedCluster").Set("shoot", sandbox.Document{"name": s.Name, "copyBackupCredentials": true}).
 		Set(seedSpecPath+".backup", s.Backup())
-	s.createGardenNamespace()
+	s.withNamespaces("garden").markBaseline()
 
 	s.reconcile().wantNoDenials()
 	get[corev1.ConfigMap](t, s.Cluster, "default/notes")
@@ -47,7 +47,7 @@ func TestTheOtherOptionalRoles(t *testing.T) {
 	s.markBaseline()
 
 	s.reconcile().wantNoDenials()
-	s.variation("readers", func(_ *testing.T, s *seed) {
+	s.subtest("readers", func(_ *testing.T, s *seed) {
 		s.imports.Delete("seedKubeconfigSecret")
 		s.useAccess(gardenReader, clusterReader)
 		s.wantReadOnlyView()

@@ -91,18 +91,23 @@ func (s *seed) wantReadOnlyView() {
 
 func TestASeedsLifeUnderTheShippedRoles(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t).withBackup()
-	s.imports.Set("componentConfiguration.logLevel", "info")
-	garden, cluster := s.grant(s.Garden.Cluster, "garden.yaml", "garden-events.yaml"), s.grant(s.Cluster, "seed.yaml")
-	gardenReader, clusterReader := s.grant(s.Garden.Cluster, "garden-read-only.yaml"), s.grant(s.Cluster, "seed-read-only.yaml")
-	s.markBaseline()
+	var garden, gardenReader, clusterReader sandbox.Access
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newSeed(t).withBackup()
+		s.imports.Set("componentConfiguration.logLevel", "debug").Set("deploymentConfiguration.replicaCount", 1)
+		garden = s.grant(s.Garden.Cluster, "garden.yaml", "garden-events.yaml")
+		s.useAccess(garden, s.grant(s.Cluster, "seed.yaml"))
+		gardenReader, clusterReader = s.grant(s.Garden.Cluster, "garden-read-only.yaml"), s.grant(s.Cluster, "seed-read-only.yaml")
+		s.markBaseline()
+		return s
+	})
 
-	s.variation("with no rights, every read that a plan needs is named", func(_ *testing.T, s *seed) {
+	scenario("with no rights, every read that a plan needs is named", func(_ *testing.T, s *seed) {
 		s.useAccess(s.Garden.User("nobody"), s.Cluster.User("nobody"))
 		s.reconcile("--skip-check", "permissions").wantExit(3).wantNoWrites().
 			wantStderr("docs/permissions.md", "Deployment/garden/gardenlet", "Secret/garden/"+s.BackupSecret())
 	})
-	s.variation("readers can plan an install, and not make it", func(_ *testing.T, s *seed) {
+	scenario("readers can plan an install, and not make it", func(_ *testing.T, s *seed) {
 		s.useAccess(gardenReader, clusterReader)
 		s.run("plan", "--exit-code").wantExit(6).wantStderr("Check permissions: these credentials could not carry this plan out")
 		s.reconcile().wantRefusedBy("admission", "permissions").wantStderr("docs/permissions.md", "- admission: cannot see its facts",
@@ -112,21 +117,25 @@ func TestASeedsLifeUnderTheShippedRoles(t *testing.T) {
 		s.reconcile().wantExit(1).wantStderr("Check permissions is waived, and would refuse", "Remedy: Grant the rights in docs/permissions.md")
 	})
 
-	s.useAccess(garden, cluster)
-	s.useVersion("v1.155.1")
-	s.reconcile().wantNoDenials()
-	s.useVersion(sandbox.GardenerVersion)
-	s.imports.Set("componentConfiguration.logLevel", "debug").Set("deploymentConfiguration.replicaCount", 1)
-	s.reconcile().wantNoDenials()
+	scenario("an install and an upgrade", func(_ *testing.T, s *seed) {
+		s.useVersion("v1.155.1")
+		s.imports.Set("componentConfiguration.logLevel", "info").Delete("deploymentConfiguration.replicaCount")
+		s.reconcile().wantNoDenials()
+		s.useVersion(sandbox.GardenerVersion)
+		s.imports.Set("componentConfiguration.logLevel", "debug").Set("deploymentConfiguration.replicaCount", 1)
+		s.reconcile().wantNoDenials()
+	})
 
-	s.variation("readers see no false change", func(_ *testing.T, s *seed) {
+	scenario("readers see no false change", func(_ *testing.T, s *seed) {
+		s.install()
 		s.useAccess(gardenReader, clusterReader)
 		s.wantReadOnlyView()
 		s.imports.Set("componentConfiguration.logLevel", "error")
 		s.run("plan", "--exit-code").wantExit(6).wantStdout("logLevel: debug -> error")
 	})
 
-	s.variation("a check that cannot see its facts says so", func(t *testing.T, s *seed) {
+	scenario("a check that cannot see its facts says so", func(t *testing.T, s *seed) {
+		s.install()
 		s.useAccess(garden, clusterReader)
 		account := "landscaper-gardenlet-read-only-" + s.Name
 		samples := func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "nodes") }
@@ -137,10 +146,9 @@ func TestASeedsLifeUnderTheShippedRoles(t *testing.T) {
 		s.reconcile("--skip-check", "networks").wantWaived("networks").wantNoWrites()
 	})
 
-	s.variation("an expired certificate, and rebootstrap", func(t *testing.T, s *seed) {
-		edit(t, s.Cluster, "garden/gardenlet-kubeconfig", func(secret *corev1.Secret) {
-			secret.Data["kubeconfig"] = []byte(s.GardenletAccess(-time.Hour).Kubeconfig())
-		})
+	scenario("an expired certificate, and rebootstrap", func(t *testing.T, s *seed) {
+		s.install()
+		s.storeKubeconfig(s.GardenletAccess(-time.Hour).Kubeconfig())
 		s.reconcile().wantNoDenials().wantStderr("certificate expired")
 		before := s.deployment().Generation
 		s.run("rebootstrap").wantNoDenials()
@@ -149,8 +157,11 @@ func TestASeedsLifeUnderTheShippedRoles(t *testing.T) {
 		}
 	})
 
-	s.delete().wantNoDenials()
-	s.wantNothingLeft()
+	scenario("a delete", func(_ *testing.T, s *seed) {
+		s.install()
+		s.delete().wantNoDenials()
+		s.wantNothingLeft()
+	})
 }
 
 // useExampleAddons adds a ManagedResource and an Extension to the imports, and starts their controllers.

@@ -8,6 +8,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/google/go-cmp/cmp"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -57,16 +58,23 @@ func asksForKubeconfig(r proxy.Request) bool { return r.Subresource == "adminkub
 
 func TestAShootAsTheSeed(t *testing.T) {
 	t.Parallel()
-	s, shoot := newShootSeed(t, sandbox.ShootOptions{Reconciling: true, VPA: true})
+	var shoot *gardencorev1beta1.Shoot
+	scenario := scenarios(t, func(t *testing.T) (s *seed) {
+		s, shoot = newShootSeed(t, sandbox.ShootOptions{VPA: true})
+		return s
+	})
 	const vpa = "componentConfiguration.seedConfig.spec.settings.verticalPodAutoscaler.enabled"
 
-	s.scene("a Shoot that is not reconciled gets no write", func(t *testing.T) {
+	scenario("a Shoot that is not reconciled gets no write", func(t *testing.T, s *seed) {
+		must(t, s.ReportShoot(t.Context(), shoot, gardencorev1beta1.LastOperationStateProcessing))
 		s.run("plan").wantExit(0).wantStderr("would first wait for Shoot/garden/" + s.Name).wantStdout("Secret/garden/" + s.BackupSecret())
 		must(t, s.ReportShoot(t.Context(), shoot, gardencorev1beta1.LastOperationStateFailed))
 		s.reconcile().wantExit(5).wantNoWrites().wantStderr("Gardener has given up on Shoot/garden/" + s.Name)
-		must(t, s.ReportShoot(t.Context(), shoot, gardencorev1beta1.LastOperationStateProcessing))
+		must(t, s.ReportShoot(t.Context(), shoot, gardencorev1beta1.LastOperationStateSucceeded))
 	})
-	s.scene("it waits for the Shoot, and completes the Seed from it", func(t *testing.T) {
+	scenario("it waits for the Shoot, and completes the Seed from it", func(t *testing.T, s *seed) {
+		must(t, s.ReportShoot(t.Context(), shoot, gardencorev1beta1.LastOperationStateError))
+		must(t, s.ReportShoot(t.Context(), shoot, gardencorev1beta1.LastOperationStateProcessing))
 		before := len(s.Traffic.Requests())
 		j := s.operation("RECONCILE").start()
 		j.awaitLog("lastOperation is Reconcile Processing, after the error: " + sandbox.ShootError)
@@ -92,18 +100,20 @@ func TestAShootAsTheSeed(t *testing.T) {
 		s.wantBackupKey("example")
 		s.wantEvents("Shoot Normal Recording the inventory", "Shoot Normal Providing credentials", "Shoot Normal Applying the objects")
 	})
-	s.scene("an unchanged run writes nothing", func(*testing.T) {
+	scenario("an unchanged run writes nothing", func(_ *testing.T, s *seed) {
+		s.install()
 		s.reconcile().wantExit(0).wantNoWrites()
 		s.run("status").wantExit(0).wantStdout("is healthy")
 		s.run("check").wantExit(0).wantStdout("The seed cluster is ready")
 	})
-	s.scene("two VPAs are refused unless waived", func(*testing.T) {
+	scenario("two VPAs are refused unless waived", func(_ *testing.T, s *seed) {
+		s.install()
 		s.imports.Set(vpa, true)
-		defer s.imports.Delete(vpa)
 		s.reconcile().wantExit(3).wantNoWrites().wantStderr("verticalPodAutoscaler", "--skip-check shoot")
 		s.run("plan", "--skip-check", "shoot").wantExit(0).wantStderr("Check shoot is waived")
 	})
-	s.scene("a rejected kubeconfig is renewed", func(*testing.T) {
+	scenario("a rejected kubeconfig is renewed", func(_ *testing.T, s *seed) {
+		s.install()
 		before := len(s.Traffic.Requests().Where(asksForKubeconfig))
 		s.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
 			if r.Resource == "deployments" && len(s.Traffic.Requests().Where(asksForKubeconfig)) < before+2 {
@@ -111,14 +121,13 @@ func TestAShootAsTheSeed(t *testing.T) {
 			}
 			return proxy.NoFault
 		})
-		defer s.Traffic.Intercept(nil)
 		s.reconcile().wantExit(0).wantNoWrites()
 	})
-	s.scene("the kubeconfig is renewed before it expires, and a failed renewal is no failure", func(t *testing.T) {
+	scenario("the kubeconfig is renewed before it expires, and a failed renewal is no failure", func(t *testing.T, s *seed) {
+		s.install()
 		garden, err := s.ShortLivedKubeconfigs(2 * time.Second)
 		must(t, err)
 		s.imports.Set("gardenCluster", sandbox.Target("garden", garden))
-		defer s.imports.Set("gardenCluster", sandbox.Target("garden", s.GardenAccess))
 		edit(t, s.Garden, "garden/provider-"+s.Name, func(secret *corev1.Secret) { secret.Data["shoot-key"] = []byte("rotated") })
 		s.StandIn.Play(standin.Behaviour{HoldReconcile: true})
 
@@ -131,14 +140,14 @@ func TestAShootAsTheSeed(t *testing.T) {
 			}
 			return proxy.NoFault
 		})
-		defer s.Traffic.Intercept(nil)
 		j.awaitLog("could not be renewed yet")
 		s.StandIn.Play(standin.Behaviour{})
 		j.wait().wantExit(0)
 		s.wantBackupKey("rotated")
 		s.wantEvents("Seed Normal Applying the objects")
 	})
-	s.scene("a failure after the first write is a Warning", func(*testing.T) {
+	scenario("a failure after the first write is a Warning", func(_ *testing.T, s *seed) {
+		s.install()
 		s.imports.Set("componentConfiguration.logLevel", "debug")
 		s.Traffic.Intercept(func(r proxy.Request) proxy.Fault {
 			if r.Kind == proxy.Write && r.Resource == "deployments" {
@@ -146,11 +155,11 @@ func TestAShootAsTheSeed(t *testing.T) {
 			}
 			return proxy.NoFault
 		})
-		defer s.Traffic.Intercept(nil)
 		s.reconcile().wantExit(1)
 		s.wantEvents("Seed Warning Applying the objects")
 	})
-	s.scene("delete keeps the Shoot", func(t *testing.T) {
+	scenario("delete keeps the Shoot", func(t *testing.T, s *seed) {
+		s.install()
 		s.delete().wantExit(0)
 		s.wantNothingLeft()
 		if get[gardencorev1beta1.Shoot](t, s.Garden, "garden/"+s.Name).DeletionTimestamp != nil {
@@ -158,7 +167,8 @@ func TestAShootAsTheSeed(t *testing.T) {
 		}
 		s.wantEvents("Shoot Normal Removing the objects")
 	})
-	s.scene("a backup Secret that is not ours is neither overwritten nor deleted", func(t *testing.T) {
+	scenario("a backup Secret that is not ours is neither overwritten nor deleted", func(t *testing.T, s *seed) {
+		s.delete().wantExit(0)
 		must(t, s.Garden.Create(t.Context(), &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: s.BackupSecret()}, StringData: map[string]string{"shoot-key": "foreign"},
 		}))
@@ -173,11 +183,8 @@ func TestAShootAsTheSeed(t *testing.T) {
 
 func TestAShootThatGoesBeforeItsSeed(t *testing.T) {
 	t.Parallel()
-	s, shoot := newShootSeed(t, sandbox.ShootOptions{SecretBinding: true})
-	const hold = "example.com/hold"
-	key := "garden/" + s.Name
-
-	s.scene("a parent, a SecretBinding and a ServiceAccount", func(t *testing.T) {
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s, _ := newShootSeed(t, sandbox.ShootOptions{SecretBinding: true})
 		s.imports.Set("bootstrap", "ServiceAccount").Set("componentConfiguration.seedConfig.metadata.labels.tier", "gold").SetYAML("parent", `
 componentConfiguration:
   seedConfig:
@@ -188,6 +195,10 @@ deploymentConfiguration:
   podLabels: {fleet: eu}
   env: [{name: KUBERNETES_SERVICE_HOST, value: api.parent.example.com}]`)
 		s.install()
+		return s
+	})
+
+	scenario("a parent, a SecretBinding and a ServiceAccount", func(t *testing.T, s *seed) {
 		seed, deployment := s.seedObject(), s.deployment().Spec
 		env := deployment.Template.Spec.Containers[0].Env
 		if diff := cmp.Diff(
@@ -200,27 +211,33 @@ deploymentConfiguration:
 		s.wantBackupKey("example")
 		s.reconcile().wantExit(0).wantNoWrites()
 	})
-	s.scene("a Shoot that is being deleted is refused", func(t *testing.T) {
-		edit(t, s.Garden, key, func(shoot *gardencorev1beta1.Shoot) { shoot.Finalizers = []string{hold} })
-		must(t, s.Garden.Delete(t.Context(), shoot))
+
+	scenario("a Shoot that is being deleted is refused", func(t *testing.T, s *seed) {
+		key := "garden/" + s.Name
+		edit(t, s.Garden, key, func(shoot *gardencorev1beta1.Shoot) { shoot.Finalizers = []string{"example.com/hold"} })
+		must(t, s.Garden.Delete(t.Context(), get[gardencorev1beta1.Shoot](t, s.Garden, key)))
 		s.reconcile().wantExit(3).wantNoWrites().wantStderr("is being deleted", "--skip-check shoot")
 		s.run("plan", "--delete").wantExit(0)
-	})
-	s.scene("delete names what holds the Seed", func(t *testing.T) {
-		s.StandIn.Play(standin.Behaviour{DeletionError: "the cluster is gone"})
 		edit(t, s.Garden, key, func(shoot *gardencorev1beta1.Shoot) { shoot.Finalizers = nil })
-		s.reconcile().wantExit(2).wantNoWrites().wantStderr("the garden has no Shoot/" + key)
+	})
+
+	scenario("delete names what holds the Seed, and clears the garden once that is gone", func(t *testing.T, s *seed) {
+		s.deleteFromGarden(&gardencorev1beta1.Shoot{ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: s.Name}})
+		s.stopGardenlet()
+		s.ageSeedLease()
+		s.reconcile().wantExit(2).wantNoWrites().wantStderr("the garden has no Shoot/garden/" + s.Name)
 
 		r := s.delete().wantExit(5).wantStderr("the Shoot is gone", "it has the finalizers", "BackupBucket/"+string(s.seedObject().UID))
 		if inSeed := r.requests.Where(func(r proxy.Request) bool { return r.Cluster == "seed" }); len(inSeed) > 0 {
 			t.Errorf("requests to a cluster that is gone:\n%s", inSeed)
 		}
 		s.wantBackupKey("example")
-	})
-	s.scene("with the finalizers gone, delete clears the garden", func(t *testing.T) {
-		s.StandIn.Play(standin.Behaviour{})
+
+		// The gardenlet does here what an operator would do by hand.
+		s.scaleGardenlet(1)
 		eventually(t, "the Seed is gone", func() bool { return find[gardencorev1beta1.Seed](t, s.Garden, s.Name) == nil })
-		s.StandIn.Play(standin.Behaviour{Silent: true})
+		s.stopGardenlet()
+		s.deleteFromGarden(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: "gardener-system-seed-lease", Name: s.Name}})
 		s.delete().wantExit(0)
 		_, s.clusterBefore = s.objects()
 		s.wantNothingLeft()

@@ -17,14 +17,6 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
 )
 
-// withNamespaces makes namespaces that are not the job's, which spares a DELETE the wait for them.
-func (s *seed) withNamespaces(names ...string) *seed {
-	for _, name := range names {
-		must(s.t, s.Cluster.Create(s.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
-	}
-	return s
-}
-
 // pageExample is the first YAML block of a page in docs, with pairs of old and new text replaced.
 func pageExample(t *testing.T, page string, replacements ...string) (example sandbox.Document) {
 	t.Helper()
@@ -41,46 +33,50 @@ func pageExample(t *testing.T, page string, replacements ...string) (example san
 
 func TestAClusterFromASecret(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t).withNamespaces("garden")
-	stranger := s.ClusterAccess
-	stranger.Certificate = s.GardenAccess.Certificate
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: s.Name}, StringData: map[string]string{
-		"kubeconfig": s.ClusterAccess.Kubeconfig(),
-		"broken":     "clusters: [{canary-credential",
-		"empty":      "",
-		"dangling":   "{apiVersion: v1, kind: Config, current-context: a, contexts: [{name: a, context: {cluster: b, user: c}}]}",
-		"stranger":   stranger.Kubeconfig(),
-	}}
-	must(t, s.Garden.Create(t.Context(), secret))
-	s.markBaseline()
-	s.imports.Delete("seedCluster")
+	var secret *corev1.Secret
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newOnePodSeed(t)
+		stranger := s.ClusterAccess
+		stranger.Certificate = s.GardenAccess.Certificate
+		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: s.Name}, StringData: map[string]string{
+			"kubeconfig": s.ClusterAccess.Kubeconfig(),
+			"broken":     "clusters: [{canary-credential",
+			"empty":      "",
+			"dangling":   "{apiVersion: v1, kind: Config, current-context: a, contexts: [{name: a, context: {cluster: b, user: c}}]}",
+			"stranger":   stranger.Kubeconfig(),
+		}}
+		must(t, s.Garden.Create(t.Context(), secret))
+		s.markBaseline()
+		s.imports.Delete("seedCluster").Set("seedKubeconfigSecret", sandbox.Document{"name": s.Name})
+		return s
+	})
 
-	for _, c := range []struct {
-		name, key string
-		exit      int
-		says      string
-	}{
-		{"absent", "kubeconfig", 2, "the garden has no Secret/garden/absent"},
-		{s.Name, "config", 2, `has no key "config"; its keys are ["broken" "dangling" "empty" "kubeconfig" "stranger"]`},
-		{s.Name, "broken", 2, `key "broken" of Secret/garden/` + s.Name},
-		{s.Name, "empty", 2, `key "empty" of Secret/garden/` + s.Name},
-		{s.Name, "dangling", 2, `key "dangling" of Secret/garden/` + s.Name},
-		{s.Name, "stranger", 4, "credentials"},
-	} {
-		s.scene("check says what is wrong with "+c.key, func(t *testing.T) {
-			s.imports.Set("seedKubeconfigSecret", sandbox.Document{"name": c.name, "key": c.key})
-			r := s.run("check").wantExit(c.exit).wantStdout("The garden cluster is ready", "The seed cluster is not ready", c.says)
-			if strings.Contains(r.stdout+r.stderr, "canary") {
-				t.Error("the error quotes the Secret")
-			}
-			if c.key == "config" || long() {
-				s.reconcile().wantExit(c.exit).wantNoWrites()
-			}
-		})
-	}
-
-	s.imports.Set("seedKubeconfigSecret", sandbox.Document{"name": s.Name})
-	s.scene("check reports the cluster's identity", func(t *testing.T) {
+	scenario("check says what is wrong", func(_ *testing.T, s *seed) {
+		for _, c := range []struct {
+			name, key string
+			exit      int
+			says      string
+		}{
+			{"absent", "kubeconfig", 2, "the garden has no Secret/garden/absent"},
+			{s.Name, "config", 2, `has no key "config"; its keys are ["broken" "dangling" "empty" "kubeconfig" "stranger"]`},
+			{s.Name, "broken", 2, `key "broken" of Secret/garden/` + s.Name},
+			{s.Name, "empty", 2, `key "empty" of Secret/garden/` + s.Name},
+			{s.Name, "dangling", 2, `key "dangling" of Secret/garden/` + s.Name},
+			{s.Name, "stranger", 4, "credentials"},
+		} {
+			s.subtest("with "+c.key, func(t *testing.T, s *seed) {
+				s.imports.Set("seedKubeconfigSecret", sandbox.Document{"name": c.name, "key": c.key})
+				r := s.run("check").wantExit(c.exit).wantStdout("The garden cluster is ready", "The seed cluster is not ready", c.says)
+				if strings.Contains(r.stdout+r.stderr, "canary") {
+					t.Error("the error quotes the Secret")
+				}
+				if c.key == "config" || long() {
+					s.reconcile().wantExit(c.exit).wantNoWrites()
+				}
+			})
+		}
+	})
+	scenario("check reports the cluster's identity", func(t *testing.T, s *seed) {
 		var report struct {
 			Clusters []struct {
 				Cluster, Identity string
@@ -93,14 +89,15 @@ func TestAClusterFromASecret(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	})
-	s.scene("what is unused costs no request", func(t *testing.T) {
+	scenario("what is unused costs no request", func(t *testing.T, s *seed) {
 		unused := []string{"shoots", "credentialsbindings", "secretbindings", "managedresources", "extensions", "clusters"}
 		requests := slices.Concat(s.install().requests, s.reconcile().wantExit(0).wantNoWrites().requests)
 		if needless := requests.Where(func(r proxy.Request) bool { return slices.Contains(unused, r.Resource) }); len(needless) > 0 {
 			t.Errorf("needless requests:\n%s", needless)
 		}
 	})
-	s.scene("delete keeps the Secret", func(t *testing.T) {
+	scenario("delete keeps the Secret", func(t *testing.T, s *seed) {
+		s.install()
 		s.delete().wantExit(0)
 		s.wantNothingLeft()
 		if get[corev1.Secret](t, s.Garden, "garden/"+s.Name).ResourceVersion != secret.ResourceVersion {
@@ -111,12 +108,15 @@ func TestAClusterFromASecret(t *testing.T) {
 
 func TestRegisterOnly(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t).withBackup()
-	s.descriptor = nil
-	s.imports.Delete("seedCluster").Set("registerOnly", true)
-	backup := "garden/" + s.BackupSecret()
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newSeed(t).withBackup()
+		s.descriptor = nil
+		s.imports.Delete("seedCluster").Set("registerOnly", true)
+		return s
+	})
 
-	s.scene("it creates the Seed and its backup Secret alone", func(t *testing.T) {
+	scenario("it creates the Seed and its backup Secret alone", func(t *testing.T, s *seed) {
+		backup := "garden/" + s.BackupSecret()
 		s.run("status").wantExit(5).wantStderr("the Seed is not registered")
 		s.run("plan", "--exit-code").wantExit(6).wantNoWrites().wantStdout("Seed/"+s.Name, "Secret/"+backup)
 		r := s.install()
@@ -130,7 +130,9 @@ func TestRegisterOnly(t *testing.T) {
 		s.reconcile().wantExit(0).wantNoWrites()
 		s.run("status").wantExit(0)
 	})
-	s.scene("it updates both", func(t *testing.T) {
+	scenario("it updates both", func(t *testing.T, s *seed) {
+		s.install()
+		backup := "garden/" + s.BackupSecret()
 		s.imports.Set("componentConfiguration.seedConfig.metadata.labels.tier", "gold").Set("seedBackupCredentials.bucket-key", []byte("rotated"))
 		s.install()
 		if s.seedObject().Labels["tier"] != "gold" || string(get[corev1.Secret](t, s.Garden, backup).Data["bucket-key"]) != "rotated" {
@@ -143,12 +145,14 @@ func TestRegisterOnly(t *testing.T) {
 		}
 		s.reconcile().wantExit(0).wantNoWrites()
 	})
-	s.scene("it deletes both", func(*testing.T) {
+	scenario("it deletes both", func(_ *testing.T, s *seed) {
+		s.install()
 		s.delete().wantExit(0)
 		s.wantNothingLeft()
 		s.delete().wantExit(0).wantNoWrites()
 	})
-	s.scene("a killed run is finished by the next", func(t *testing.T) {
+	scenario("a killed run is finished by the next", func(t *testing.T, s *seed) {
+		s.delete().wantExit(0)
 		s.operation("RECONCILE").killAfterWrite(1).wantExit(-1)
 		s.install()
 		get[gardencorev1beta1.Seed](t, s.Garden, s.Name)

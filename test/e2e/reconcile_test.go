@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/google/go-cmp/cmp"
@@ -13,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
@@ -23,15 +23,6 @@ import (
 
 // requestsOfAnUnchangedRun is for two replicas and a backup. Each one more is paid by every seed of a fleet, on every run.
 const requestsOfAnUnchangedRun = 43
-
-// variation runs a subtest on the seed. What it does to the clusters lasts, and what it does to the inputs does not.
-func (s *seed) variation(name string, run func(t *testing.T, s *seed)) {
-	s.t.Run(name, func(t *testing.T) {
-		own := *s
-		own.t, own.imports, own.descriptor = t, s.imports.Clone(), s.descriptor.Clone()
-		run(t, &own)
-	})
-}
 
 func (s *seed) mountedConfigMap() string {
 	s.t.Helper()
@@ -48,22 +39,26 @@ func asJSONText(t *testing.T, value any) string {
 
 func TestReconcileInstallsKeepsAndChanges(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t).withBackup()
-	installed := s.install()
+	var installed result
+	scenario := scenarios(t, func(t *testing.T) *seed {
+		s := newSeed(t).withBackup()
+		installed = s.install()
+		return s
+	})
 
-	s.variation("the install", func(t *testing.T, s *seed) {
+	scenario("the install", func(t *testing.T, s *seed) {
 		must(t, standin.CheckSeed(s.seedObject(), s.StandIn.Stats().Leader))
 		if backup := get[corev1.Secret](t, s.Garden, "garden/"+s.BackupSecret()); string(backup.Data["bucket-key"]) != "example" {
 			t.Errorf("the backup Secret holds %q", backup.Data)
 		}
-		wantWriteOrder(t, installed, "seed: patch namespaces/garden", "seed: patch configmaps/garden/landscaper-gardenlet",
+		installed.in(t).wantWriteOrder("seed: patch namespaces/garden", "seed: patch configmaps/garden/landscaper-gardenlet",
 			"garden: patch secrets/kube-system/bootstrap-token-"+s.BootstrapTokenID(), "seed: patch clusterrole", "seed: patch deployments/")
 		if find[corev1.Secret](t, s.Garden, "kube-system/bootstrap-token-"+s.BootstrapTokenID()) != nil {
 			t.Error("the bootstrap token outlives the bootstrap")
 		}
 	})
 
-	s.variation("the exports", func(t *testing.T, s *seed) {
+	scenario("the exports", func(t *testing.T, s *seed) {
 		var conditions []sandbox.Document
 		for _, name := range []string{"GardenletReady", "SeedSystemComponentsHealthy", "ExtensionsReady", "BackupBucketsReady"} {
 			live := s.seedObject().Status.Conditions
@@ -80,7 +75,7 @@ func TestReconcileInstallsKeepsAndChanges(t *testing.T) {
 		}
 	})
 
-	s.variation("an unchanged run", func(t *testing.T, s *seed) {
+	scenario("an unchanged run", func(t *testing.T, s *seed) {
 		before := s.deployment().Generation
 		again := s.reconcile().wantExit(0).wantNoWrites()
 		if diff := cmp.Diff(installed.exports, again.exports); diff != "" {
@@ -98,7 +93,7 @@ func TestReconcileInstallsKeepsAndChanges(t *testing.T) {
 		}
 	})
 
-	s.variation("a flag overrides its variable and its field", func(t *testing.T, s *seed) {
+	scenario("a flag overrides its variable and its field", func(t *testing.T, s *seed) {
 		s.imports.Set("gardenCluster", sandbox.Target("garden", sandbox.Access{Server: s.GardenAccess.Server, Token: "wrong"}))
 		s.imports.Delete("seedCluster")
 		j := s.command("reconcile", s.kubeconfigFlags()...)
@@ -109,9 +104,9 @@ func TestReconcileInstallsKeepsAndChanges(t *testing.T) {
 		}
 	})
 
-	s.variation("Targets in every form", testTargetForms)
+	scenario("Targets in every form", testTargetForms)
 
-	s.variation("changed and deleted objects are put right", func(t *testing.T, s *seed) {
+	scenario("changed and deleted objects are put right", func(t *testing.T, s *seed) {
 		const role = "gardener.cloud:system:gardenlet"
 		rules := get[rbacv1.ClusterRole](t, s.Cluster, role).Rules
 		edit(t, s.Cluster, role, func(r *rbacv1.ClusterRole) { r.Rules = r.Rules[:len(r.Rules)-1] })
@@ -133,7 +128,7 @@ func TestReconcileInstallsKeepsAndChanges(t *testing.T) {
 		}
 	})
 
-	s.variation("a change waits for the new pod's report, and prunes after it", func(t *testing.T, s *seed) {
+	scenario("a change waits for the new pod's report, and prunes after it", func(t *testing.T, s *seed) {
 		oldPod, oldConfigMap := s.seedObject().Status.Gardener.Name, "garden/"+s.mountedConfigMap()
 		s.imports.Set("componentConfiguration.logLevel", "debug").Set("deploymentConfiguration.replicaCount", 1)
 		s.StandIn.PlayEach(func(pod standin.Pod) standin.Behaviour {
@@ -145,8 +140,11 @@ func TestReconcileInstallsKeepsAndChanges(t *testing.T) {
 			return *d.Spec.Replicas == 1 && d.Status.ObservedGeneration == d.Generation && d.Status.Replicas == 1 &&
 				d.Status.UpdatedReplicas == 1 && d.Status.AvailableReplicas == 1
 		})
-		time.Sleep(2 * time.Second) // A job that takes the old report has nothing else to wait for.
 		must(t, standin.CheckSeed(s.seedObject(), oldPod))
+		// Only the report is missing now. A job that remarks on one more stale report has seen that, and still waits.
+		stale := []byte(`{"status":{"gardener":{"name":"another-old-pod"}}}`)
+		must(t, s.Garden.Status().Patch(t.Context(), s.seedObject(), client.RawPatch(types.MergePatchType, stale)))
+		j.awaitLog("still from pod another-old-pod")
 		if !j.running() || find[corev1.ConfigMap](t, s.Cluster, oldConfigMap) == nil {
 			t.Fatal("the job has gone on with the old pod's report")
 		}
@@ -174,7 +172,7 @@ func testTargetForms(_ *testing.T, s *seed) {
 		}
 	}
 	for name, config := range forms(s.GardenAccess) {
-		s.variation(name, func(_ *testing.T, s *seed) {
+		s.subtest(name, func(_ *testing.T, s *seed) {
 			s.imports.Set("gardenCluster.spec.config", config).Set("seedCluster.spec.config", forms(s.ClusterAccess)[name])
 			s.reconcile().wantExit(0).wantNoWrites()
 		})
@@ -183,7 +181,7 @@ func testTargetForms(_ *testing.T, s *seed) {
 		"seedCluster":   s.ClusterAccess.Kubeconfig(),
 		"gardenCluster": asJSONText(s.t, sandbox.Document{"kubeconfig": s.GardenAccess.Kubeconfig()}),
 	} {
-		s.variation("a stored "+field+" that TARGET_PATH resolves", func(t *testing.T, s *seed) {
+		s.subtest("a stored "+field+" that TARGET_PATH resolves", func(t *testing.T, s *seed) {
 			s.imports.Delete(field+".spec.config").SetYAML(field+".spec.secretRef", "{name: access, key: kubeconfig}").
 				Set(field+".metadata.creationTimestamp", "2026-01-01T00:00:00Z").
 				SetYAML(field+".metadata.managedFields", `[{manager: kubectl, operation: Update, fieldsType: FieldsV1, fieldsV1: {"f:spec": {}}}]`)
@@ -229,7 +227,7 @@ func TestServiceAccountBootstrapWhereAdmissionRewritesTheDeployment(t *testing.T
 	s.imports.Set("bootstrap", "ServiceAccount").Set("deploymentConfiguration.replicaCount", 1)
 
 	installed := s.install()
-	wantWriteOrder(t, installed, "garden: patch serviceaccounts/garden/", "seed: patch deployments/")
+	installed.wantWriteOrder("garden: patch serviceaccounts/garden/", "seed: patch deployments/")
 	if writes := installed.writes().String(); strings.Contains(writes, "bootstrap-token") {
 		t.Errorf("want no bootstrap token, got:\n%s", writes)
 	}
@@ -250,10 +248,8 @@ func TestServiceAccountBootstrapWhereAdmissionRewritesTheDeployment(t *testing.T
 
 func TestBootstrapNoneUsesTheGivenKubeconfig(t *testing.T) {
 	t.Parallel()
-	s := newSeed(t)
-	s.createGardenNamespace()
-	s.imports.Set("bootstrap", "None").Set("deploymentConfiguration.replicaCount", 1).
-		Set("gardenletKubeconfig", s.GardenletAccess(pki.Year).Kubeconfig())
+	s := newOnePodSeed(t)
+	s.imports.Set("bootstrap", "None").Set("gardenletKubeconfig", s.GardenletAccess(pki.Year).Kubeconfig())
 
 	inGarden := s.install().writes().Where(func(r proxy.Request) bool { return r.Cluster == "garden" && r.Resource != "events" })
 	if bootstraps := s.StandIn.Stats().Bootstraps; len(inGarden) > 0 || bootstraps > 0 {
@@ -263,24 +259,4 @@ func TestBootstrapNoneUsesTheGivenKubeconfig(t *testing.T) {
 	s.reconcile().wantExit(0).wantNoWrites()
 	s.delete().wantExit(0)
 	s.wantNothingLeft()
-}
-
-// createGardenNamespace makes it part of the baseline, so that a delete neither removes it nor waits for that.
-func (s *seed) createGardenNamespace() {
-	s.t.Helper()
-	must(s.t, s.Cluster.ApplyYAML(s.t.Context(), "{apiVersion: v1, kind: Namespace, metadata: {name: garden}}"))
-	s.markBaseline()
-}
-
-// wantWriteOrder wants a write for each prefix, and the first write of each after the first of the one before.
-func wantWriteOrder(t *testing.T, r result, prefixes ...string) {
-	t.Helper()
-	writes, previous := r.writes().Strings(), -1
-	for _, prefix := range prefixes {
-		next := slices.IndexFunc(writes, func(write string) bool { return strings.HasPrefix(write, prefix) })
-		if next <= previous {
-			t.Fatalf("%q is missing or too early:\n%s", prefix, r.writes())
-		}
-		previous = next
-	}
 }

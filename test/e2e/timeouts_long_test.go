@@ -6,19 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/standin"
 )
 
 func TestASeedThatIsSimplyUnhealthyGetsAMinute(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
+	s := newOnePodSeed(t)
 	s.install()
-	s.StandIn.Play(standin.Behaviour{FalseConditions: map[gardencorev1beta1.ConditionType]string{
-		gardencorev1beta1.SeedSystemComponentsHealthy: "istio is down",
-	}})
-	eventually(t, "the Seed is unhealthy", func() bool { return standin.CheckSeed(s.seedObject(), s.StandIn.Stats().Leader) != nil })
+	s.makeUnhealthy("istio is down")
 
 	r := s.reconcile("--timeout", "15m").wantExit(5).wantNoWrites().wantStderr("timed out after 1m0s", "is False: istio is down")
 	if n := strings.Count(r.stderr, "Still waiting for the gardenlet"); n < 1 || n > 2 {
@@ -28,7 +23,7 @@ func TestASeedThatIsSimplyUnhealthyGetsAMinute(t *testing.T) {
 
 func TestWhatIsUnderWayGetsTheFullTimeout(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
+	s := newOnePodSeed(t)
 	s.StandIn.Play(standin.Behaviour{HoldReconcile: true})
 	s.wantTimeout("RECONCILE", "lastOperation is Reconcile Processing")
 
@@ -41,9 +36,9 @@ func TestWhatIsUnderWayGetsTheFullTimeout(t *testing.T) {
 
 func TestANewAddressGetsTwoMinutes(t *testing.T) {
 	t.Parallel()
-	s := newLoneSeed(t)
+	s := newOnePodSeed(t)
 	s.install()
-	working, address := s.storedKubeconfig(), deadEnd(t)
+	working, address := s.storedKubeconfig(), deadAddress(t)
 	s.silenceAt(address)
 	s.imports.Set(gardenAddressPath, address)
 

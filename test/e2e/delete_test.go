@@ -60,7 +60,7 @@ func TestImportsOf2022FromInstallToNothing(t *testing.T) {
 	s.copyMonitoringSecret()
 	s.run("delete", clusters...).wantExit(2).wantNoWrites().wantStderr("--yes")
 	deleted := s.run("delete", append(clusters, "--yes")...).wantExit(0)
-	wantWriteOrder(t, deleted, "garden: delete seeds/"+s.Name, "seed: patch deployments/garden/gardenlet", "seed: delete clusterrole",
+	deleted.wantWriteOrder("garden: delete seeds/"+s.Name, "seed: patch deployments/garden/gardenlet", "seed: delete clusterrole",
 		"garden: delete secrets/garden/"+s.BackupSecret(), "seed: delete namespaces/garden")
 	if find[corev1.Namespace](t, s.Cluster, "garden") != nil {
 		t.Error("the namespace garden is still there")

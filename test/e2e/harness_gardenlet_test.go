@@ -2,14 +2,14 @@ package e2e
 
 import (
 	"net"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/standin"
 )
 
@@ -27,31 +26,8 @@ const (
 	seedConfigPath      = "componentConfiguration.seedConfig"
 )
 
-// newLoneSeed is newSeed for a gardenlet of one pod, in a namespace that is there before and so is not waited for.
-func newLoneSeed(t *testing.T) *seed {
-	t.Helper()
-	s := newSeed(t)
-	s.imports.Set("deploymentConfiguration.replicaCount", 1).Set("timeout", "90s")
-	must(t, s.Cluster.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "garden"}}))
-	s.clusterBefore["namespaces/garden"] = s.clusterBefore["namespaces/default"]
-	return s
-}
-
-// scene is a subtest that starts from what the one before it left, so the story ends with the first that fails.
-func (s *seed) scene(name string, play func(t *testing.T)) {
-	story := s.t
-	passed := story.Run(name, func(t *testing.T) {
-		s.t = t
-		defer func() { s.t = story }()
-		play(t)
-	})
-	if !passed {
-		story.FailNow()
-	}
-}
-
-// wantSettled checks that the Seed is healthy, and that one more run has nothing to do.
-func (s *seed) wantSettled() {
+// wantNothingToDo checks that the Seed is healthy, and that one more run has nothing to do.
+func (s *seed) wantNothingToDo() {
 	s.t.Helper()
 	started := s.StandIn.Stats().PodsStarted
 	s.reconcile().wantExit(0).wantNoWrites()
@@ -94,8 +70,8 @@ func (s *seed) storeKubeconfig(content string) {
 	edit(s.t, s.Cluster, storedKubeconfigKey, func(secret *corev1.Secret) { secret.Data["kubeconfig"] = []byte(content) })
 }
 
-// cutOff leaves the gardenlet crashing on a kubeconfig, as if that had been so for an hour.
-func (s *seed) cutOff(kubeconfig string) {
+// crashWithKubeconfig leaves the gardenlet crashing on a kubeconfig, as if that had been so for an hour.
+func (s *seed) crashWithKubeconfig(kubeconfig string) {
 	s.t.Helper()
 	s.storeKubeconfig(kubeconfig)
 	s.crashOnRestart()
@@ -117,8 +93,8 @@ func (s *seed) ageSeedLease() {
 	})
 }
 
-// deadEnd is an address that hangs up on everyone, until the test ends.
-func deadEnd(t *testing.T) string {
+// deadAddress is an address that hangs up on everyone, until the test ends.
+func deadAddress(t *testing.T) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -131,43 +107,41 @@ func deadEnd(t *testing.T) string {
 	return "https://" + listener.Addr().String()
 }
 
-// lastWords runs a job that fails, and returns its termination message too.
-func (j *job) lastWords() (result, string) {
-	j.t.Helper()
-	path := filepath.Join(j.t.TempDir(), "termination-log")
-	j.Args = append(j.Args, "--termination-log", path)
-	r := j.run()
-	message, _ := os.ReadFile(path) // A job that succeeds leaves none.
-	return r, string(message)
+// awaitRolledOut returns when a pod of the Deployment's latest template has reported a healthy Seed.
+func (s *seed) awaitRolledOut() {
+	s.t.Helper()
+	eventually(s.t, "the rollout is complete", func() bool {
+		d := s.deployment()
+		return d.Status.ObservedGeneration == d.Generation && d.Status.Replicas == 1 && d.Status.UpdatedReplicas == 1 && d.Status.ReadyReplicas == 1
+	})
+	must(s.t, s.AwaitHealthy(s.t.Context()))
 }
 
-// wantTimeout runs an operation that cannot succeed, and checks that its failure names each text.
-func (s *seed) wantTimeout(operation string, texts ...string) {
+func (s *seed) stopGardenlet() {
 	s.t.Helper()
-	s.wantTimeoutOf(func(timeout string) *job { return s.operation(operation, "--timeout", timeout) }, texts...)
+	s.scaleGardenlet(0)
+	eventually(s.t, "the gardenlet stops", func() bool { return s.StandIn.Stats().Leader == "" && s.deployment().Status.Replicas == 0 })
 }
 
-// wantAddonTimeout is wantTimeout for the own timeout of one of the imports' add-ons.
-func (s *seed) wantAddonTimeout(addon sandbox.Document, texts ...string) result {
+func (s *seed) scaleGardenlet(replicas int32) {
 	s.t.Helper()
-	return s.wantTimeoutOf(func(timeout string) *job {
-		addon.Set("timeout", timeout)
-		return s.operation("RECONCILE")
-	}, append(texts, "give this add-on a longer timeout")...)
+	edit(s.t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { d.Spec.Replicas = &replicas })
 }
 
-// wantTimeoutOf doubles the timeout until the job gets as far as the texts, since a busy machine may use up a short one before.
-func (s *seed) wantTimeoutOf(prepare func(timeout string) *job, texts ...string) result {
+// makeUnhealthy has the gardenlet set a condition to False, and returns once the Seed says so.
+func (s *seed) makeUnhealthy(message string) {
 	s.t.Helper()
-	for timeout := 2 * time.Second; ; timeout *= 2 {
-		r, message := prepare(timeout.String()).lastWords()
-		lacking := slices.DeleteFunc(append(texts, "timed out", "Remedy: "), func(text string) bool { return strings.Contains(message, text) })
-		if len(lacking) == 0 {
-			s.t.Log(message)
-			return r.wantExit(5)
-		}
-		if r.exit == 0 || timeout > 30*time.Second {
-			s.t.Fatalf("exit code %d, and the failure lacks %q:\n%s", r.exit, lacking, message)
-		}
+	s.failConditions(map[gardencorev1beta1.ConditionType]string{gardencorev1beta1.SeedSystemComponentsHealthy: message})
+}
+
+// failConditions is makeUnhealthy for any conditions, each with its message.
+func (s *seed) failConditions(messages map[gardencorev1beta1.ConditionType]string) {
+	s.t.Helper()
+	s.StandIn.Play(standin.Behaviour{FalseConditions: messages})
+	for name, message := range messages {
+		eventually(s.t, "the Seed has the message of "+string(name), func() bool {
+			condition := v1beta1helper.GetCondition(s.seedObject().Status.Conditions, name)
+			return condition != nil && strings.Contains(condition.Message, message)
+		})
 	}
 }
