@@ -158,12 +158,11 @@ spec: {class: seed, secretRefs: [{name: theirs}]}`))
 		s.delete().wantExit(0)
 	})
 
-	scenario("a deletion that a finalizer holds", func(t *testing.T, s *seed) {
+	scenario("an object that a finalizer of someone else holds is a warning", func(t *testing.T, s *seed) {
 		s.install()
 		edit(t, s.Cluster, "garden/gardenlet", func(service *corev1.Service) { service.Finalizers = []string{"example.com/hold"} })
-		s.wantTimeout("DELETE", "Service/garden/gardenlet to be gone", "example.com/hold")
+		s.delete().wantExit(0).wantStderr("Service/garden/gardenlet is deleted, but stays", "example.com/hold", "kubectl")
 		edit(t, s.Cluster, "garden/gardenlet", func(service *corev1.Service) { service.Finalizers = nil })
-		s.delete().wantExit(0)
 		s.wantNothingLeft()
 	})
 

@@ -29,8 +29,8 @@ type job struct {
 	*exec.Cmd
 	t *testing.T
 	// traffic is nil for a job with no seed.
-	traffic     *proxy.Traffic
-	exportsPath string
+	traffic                     *proxy.Traffic
+	exportsPath, terminationLog string
 
 	stdout, stderr output
 	firstRequest   int
@@ -51,7 +51,11 @@ type result struct {
 
 // command prepares a run with exactly these arguments, an empty environment but for HOME, and no standard input.
 func command(t *testing.T, args ...string) *job {
-	ctx, cancel := context.WithTimeout(t.Context(), jobDeadline)
+	return commandWithin(t, jobDeadline, args...)
+}
+
+func commandWithin(t *testing.T, deadline time.Duration, args ...string) *job {
+	ctx, cancel := context.WithTimeout(t.Context(), deadline)
 	t.Cleanup(cancel)
 	home := t.TempDir()
 	j := &job{Cmd: processes.Command(ctx, binary, args...), t: t, exportsPath: filepath.Join(home, "exports"), exited: make(chan struct{})}
@@ -62,7 +66,7 @@ func command(t *testing.T, args ...string) *job {
 
 // bareCommand is command, with the requests recorded. kubeconfigFlags name the clusters.
 func (s *seed) bareCommand(args ...string) *job {
-	j := command(s.t, args...)
+	j := commandWithin(s.t, s.jobDeadline, args...)
 	j.traffic = s.Traffic
 	return j
 }
@@ -193,6 +197,16 @@ func (j *job) signal(signal syscall.Signal) {
 	must(j.t, j.Process.Signal(signal))
 }
 
+// await returns once the event has happened, and fails the test if the job exits before.
+func (j *job) await(event <-chan struct{}) {
+	j.t.Helper()
+	select {
+	case <-j.exited:
+		j.t.Fatal("the job has ended too early")
+	case <-event:
+	}
+}
+
 // awaitLog returns once standard error holds the text, and fails the test if the job exits without.
 func (j *job) awaitLog(text string) {
 	j.t.Helper()
@@ -217,14 +231,23 @@ func (j *job) wait() result {
 	return r
 }
 
+// withTerminationLog has the job write its failure to a file, as it does in a pod.
+func (j *job) withTerminationLog() *job {
+	j.terminationLog = filepath.Join(j.t.TempDir(), "termination-log")
+	j.Args = append(j.Args, "--termination-log", j.terminationLog)
+	return j
+}
+
+func (j *job) terminationMessage() string {
+	message, _ := os.ReadFile(j.terminationLog) // A job that succeeds leaves none.
+	return string(message)
+}
+
 // runWithTerminationLog runs a job that fails, and returns its termination message too.
 func (j *job) runWithTerminationLog() (result, string) {
 	j.t.Helper()
-	path := filepath.Join(j.t.TempDir(), "termination-log")
-	j.Args = append(j.Args, "--termination-log", path)
-	r := j.run()
-	message, _ := os.ReadFile(path) // A job that succeeds leaves none.
-	return r, string(message)
+	r := j.withTerminationLog().run()
+	return r, j.terminationMessage()
 }
 
 // startUntil starts the job, and returns when it has sent a request that matches. Such requests are held back until release.
@@ -240,11 +263,7 @@ func (j *job) startUntil(matches func(proxy.Request) bool) (release func()) {
 		}
 		return proxy.NoFault
 	})
-	select {
-	case <-j.start().exited:
-		j.t.Fatal("the job has ended before that request")
-	case <-reached.Done():
-	}
+	j.start().await(reached.Done())
 	return release
 }
 
@@ -308,6 +327,13 @@ func (r result) wantWriteOrder(texts ...string) result {
 		previous = next
 	}
 	return r
+}
+
+// warns reports whether a warning in the log holds the text.
+func (r result) warns(text string) bool {
+	return slices.ContainsFunc(strings.Split(r.stderr, "\n"), func(line string) bool {
+		return strings.Contains(line, "WARN") && strings.Contains(line, text)
+	})
 }
 
 // wantStdout checks that standard output holds each text.

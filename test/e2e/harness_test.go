@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -27,6 +28,9 @@ type seed struct {
 	// imports and descriptor are the test's to change. Each run gets them as they are then. A nil descriptor is not passed.
 	imports, descriptor sandbox.Document
 
+	// jobDeadline ends a run that hangs.
+	jobDeadline time.Duration
+
 	// controller serves the Extensions, in a test that has any.
 	controller *extension.Controller
 
@@ -46,9 +50,14 @@ func newSeedNamed(t *testing.T, name string) *seed {
 	must(t, err)
 	lease, err := l.Lease(t.Context(), name)
 	must(t, err)
+	return wrapLease(t, lease)
+}
+
+// wrapLease gives a lease its default inputs, and releases it when the test ends.
+func wrapLease(t *testing.T, lease *sandbox.Seed) *seed {
 	t.Cleanup(func() {
 		if log := lease.StandIn.Log(); t.Failed() && log != "" {
-			t.Logf("the pods of %s logged:\n%s", name, lastLines(log, 40))
+			t.Logf("the pods of %s logged:\n%s", lease.Name, lastLines(log, 40))
 		}
 		if err := lease.Release(context.Background()); err != nil {
 			t.Error(err)
@@ -56,7 +65,7 @@ func newSeedNamed(t *testing.T, name string) *seed {
 	})
 	return &seed{
 		Seed: lease, t: t, imports: lease.Imports(), descriptor: sandbox.Descriptor(sandbox.GardenerVersion),
-		clusterBefore: lease.Cluster.Pristine(),
+		jobDeadline: jobDeadline, clusterBefore: lease.Cluster.Pristine(),
 	}
 }
 

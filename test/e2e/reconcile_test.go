@@ -22,7 +22,7 @@ import (
 )
 
 // requestsOfAnUnchangedRun is for two replicas and a backup. Each one more is paid by every seed of a fleet, on every run.
-const requestsOfAnUnchangedRun = 43
+const requestsOfAnUnchangedRun = 45
 
 func (s *seed) mountedConfigMap() string {
 	s.t.Helper()

@@ -38,8 +38,11 @@ func (j *job) onTerminal(answer string) result {
 		defer close(shown)
 		_, _ = io.Copy(&j.stderr, screen) // It ends in an error once the job has closed its side.
 	}()
+	asks := func() bool { return strings.Contains(j.stderr.String(), "[y/N]") }
 	if answer != "" {
-		j.awaitLog("[y/N]")
+		eventually(j.t, "the job asks or ends", func() bool { return asks() || !j.running() })
+	}
+	if asks() {
 		_, err = screen.WriteString(answer)
 		must(j.t, err)
 	}
@@ -116,6 +119,7 @@ func TestTerminalGuide(t *testing.T) {
 	}
 	for what, pattern := range map[string]string{
 		"a spinning step with its time": `[⠋-⠿].* Waiting for a healthy Seed \d+s`,
+		"the question before a delete":  `\[y/N\]`,
 		"a green mark for a done step":  "\x1b\\[32m✓\x1b\\[0m Applying the objects",
 	} {
 		if !regexp.MustCompile(pattern).MatchString(shown) {
@@ -157,6 +161,6 @@ func wantDeleteToAsk(s *seed) {
 
 	const endOfInput = "\x04"
 	for _, answer := range []string{"\n", "no\n", endOfInput} {
-		s.command("delete").onTerminal(answer).wantExit(3).wantNoWrites().wantStderr("Deployment/garden/gardenlet", "Seed/"+s.Name, "not confirmed")
+		s.command("delete").onTerminal(answer).wantExit(3).wantNoWrites().wantStderr("Deployment/garden/gardenlet", "Seed/"+s.Name, "[y/N]", "not confirmed")
 	}
 }
