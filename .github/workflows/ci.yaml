@@ -27,6 +27,7 @@ jobs:
     - uses: actions/checkout@v5
       with:
         persist-credentials: false
+        fetch-depth: 0 # The tests and the API check build the released version from the history.
     - uses: actions/setup-go@v6
       with:
         go-version-file: go.mod
@@ -34,7 +35,7 @@ jobs:
     - uses: actions/cache@v4
       with:
         path: ~/.cache/landscaper-gardenlet
-        key: tools-${{ matrix.target }}-${{ hashFiles('hack/install-tools.sh', 'hack/*/go.sum') }}
+        key: tools-${{ matrix.target }}-${{ hashFiles('hack/*.sh', 'hack/**/go.sum') }}
     - run: make "$TARGET"
       env:
         TARGET: ${{ matrix.target }}
