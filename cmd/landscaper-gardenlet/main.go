@@ -10,9 +10,12 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cli"
 )
 
-//go:generate go test . -run TestCommandReference -update
+// version is set by the linker in a release.
+var version string
 
 func main() {
 	// The libraries' own logs would repeat ours, and know nothing of our credentials.
@@ -21,5 +24,5 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	os.Exit(newApp(os.Stdin, os.Stdout, os.Stderr).execute(ctx, os.Args[1:]))
+	os.Exit(cli.Run(ctx, version, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

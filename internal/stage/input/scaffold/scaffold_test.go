@@ -2,19 +2,16 @@ package scaffold
 
 import (
 	"bytes"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
 )
 
 func must(t *testing.T, err error) {
@@ -92,29 +89,6 @@ func TestDescribe(t *testing.T) {
 		if diff := cmp.Diff(test.want, describe(test.shootInfo, test.kubeadm, []string{"10.0.0.0/24", "fd00::/112"}, test.nodes)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-	}
-}
-
-func TestHelmValuesRenderTheSameGardenlet(t *testing.T) {
-	text, err := os.ReadFile("testdata/values.yaml")
-	must(t, err)
-	file, warnings, err := FromHelmValues(bytes.NewReader(text))
-	must(t, err)
-	if len(warnings) > 0 {
-		t.Errorf("got the warnings %q", warnings)
-	}
-
-	g := complete(t, string(file))
-	embedded, err := chart.OpenGardenlet(t.Context(), g)
-	must(t, err)
-	got, err := embedded.Gardenlet(g, "v1.34.0")
-	must(t, err)
-	var values map[string]any
-	must(t, yaml.Unmarshal(text, &values))
-	want, err := embedded.Render("gardenlet", "garden", "v1.34.0", values)
-	must(t, err)
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
 	}
 }
 

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"flag"
@@ -47,7 +47,7 @@ func TestPrinters(t *testing.T) {
 		}
 	)
 	var text strings.Builder
-	p := printer{Writer: &text, width: usualWidth}
+	p := printer{out: &text, width: usualWidth}
 	section := func(title string) { p.line("\n=== %s", title) }
 
 	section("a change")

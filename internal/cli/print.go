@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -23,7 +23,7 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 	if result == nil {
 		return err
 	}
-	a.terminal.settle(false)
+	a.terminal.endStep(false)
 
 	var content []byte
 	var printErr error
@@ -36,7 +36,7 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 	default:
 		var text bytes.Buffer
 		p := newPrinter(a.stdout)
-		p.Writer = &text
+		p.out = &text
 		asText(p, result)
 		content = text.Bytes()
 	}
@@ -48,8 +48,7 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 
 // printer writes text for people.
 type printer struct {
-	io.Writer
-
+	out      io.Writer
 	coloured bool
 	// width is the terminal's, or 0 where there is none and lines stay whole.
 	width int
@@ -57,13 +56,13 @@ type printer struct {
 
 func newPrinter(w io.Writer) printer {
 	if !isTerminal(w) {
-		return printer{Writer: w}
+		return printer{out: w}
 	}
 	width, _, err := term.GetSize(int(w.(*os.File).Fd()))
 	if err != nil || width < narrowestWidth {
 		width = usualWidth
 	}
-	return printer{Writer: w, width: width, coloured: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return printer{out: w, width: width, coloured: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 func isTerminal(stream any) bool {
@@ -71,7 +70,7 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (p printer) line(format string, args ...any) { _, _ = fmt.Fprintf(p, format+"\n", args...) }
+func (p printer) line(format string, args ...any) { _, _ = fmt.Fprintf(p.out, format+"\n", args...) }
 
 // indentation is what begins a line of a list.
 var indentation = regexp.MustCompile(`^ *(- )?`)
@@ -117,8 +116,8 @@ func (p printer) bad(text string) string     { return p.paint(color.FgRed, text)
 func (p printer) faint(text string) string   { return p.paint(color.Faint, text) }
 func (p printer) bold(text string) string    { return p.paint(color.Bold, text) }
 
-// judged paints text by whether all is well.
-func (p printer) judged(well bool, text string) string {
+// goodOrBad paints text by whether all is well.
+func (p printer) goodOrBad(well bool, text string) string {
 	if well {
 		return p.good(text)
 	}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -21,10 +21,13 @@ func (a *app) initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Print an imports file to start from",
-		Long: `Prints a commented imports file. With --seed-kubeconfig it fills in that
-cluster's networks, region and zones. With --from-helm-values it converts the
-values of a Helm install, and leaves their credentials out.`,
-		Args: cobra.NoArgs,
+		Long: `Prints a commented imports file, with FILL_ME wherever you have to decide.
+With --seed-kubeconfig, it fills in that cluster's networks, region and zones.
+With --from-helm-values, it converts the values of a gardenlet that Helm has
+installed, and leaves their credentials out.`,
+		Example:     `  landscaper-gardenlet init --seed-kubeconfig seed.kubeconfig > imports.yaml`,
+		Annotations: uses(seedFlags + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			content, err := a.scaffold(command.Context(), helmValues)
 			if err == nil && a.flags.output == "json" {
@@ -74,7 +77,11 @@ func (a *app) validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "validate",
 		Short: "Check the input, with no cluster",
-		Args:  cobra.NoArgs,
+		Long: `Checks the input and renders the charts, without contacting any cluster. It
+lists every fault at once, each with its path in the file.`,
+		Example:     `  landscaper-gardenlet validate -f imports.yaml`,
+		Annotations: uses(importsFlags + "component-descriptor" + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			if err := job.Validate(ctx); err != nil {
 				return err
@@ -89,7 +96,11 @@ func (a *app) renderCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "render",
 		Short: "Print the manifests, with no cluster",
-		Args:  cobra.NoArgs,
+		Long: `Prints the manifests that the input leads to, with credentials hidden. It
+contacts no cluster, so it lacks the credentials that a run creates.`,
+		Example:     `  landscaper-gardenlet render -f imports.yaml > manifests.yaml`,
+		Annotations: uses(importsFlags + "component-descriptor" + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			manifests, err := job.Render(ctx)
 			if err != nil {

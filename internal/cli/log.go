@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -12,7 +12,11 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 )
 
-func (a *app) openLog(level logrus.Level) {
+func (a *app) openLog() error {
+	level, err := logrus.ParseLevel(a.flags.logLevel)
+	if err != nil || level < logrus.ErrorLevel {
+		return notAChoice("log-level", a.flags.logLevel)
+	}
 	a.log = logrus.New()
 	a.log.SetLevel(level)
 	a.log.SetOutput(a.stderr)
@@ -26,6 +30,7 @@ func (a *app) openLog(level logrus.Level) {
 	default:
 		a.log.SetFormatter(plainLines{})
 	}
+	return nil
 }
 
 // plainLines is the log of a pipe or a pod.

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bufio"
@@ -14,25 +14,17 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
 
-// withJob is the RunE of a command that works on a job.
-func (a *app) withJob(run func(context.Context, *gardenlet.Job) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, _ []string) error {
-		job, err := a.newJob()
-		if err != nil {
-			return err
-		}
-		return run(command.Context(), job)
-	}
-}
-
 func (a *app) reconcileCommand() *cobra.Command {
 	var stateFile string
 	command := &cobra.Command{
 		Use:   "reconcile",
 		Short: "Install, upgrade or repair the seed, and wait for its health",
-		Long: `Installs, upgrades or repairs the seed, and waits until a pod of this rollout
-has reported it healthy. With nothing to change, it writes nothing.`,
-		Args: cobra.NoArgs,
+		Long: `Installs, upgrades or repairs the gardenlet, and waits until one of its current
+pods has reported the Seed healthy. With nothing to change, it writes nothing.`,
+		Example: `  landscaper-gardenlet reconcile -f imports.yaml \
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
+		Annotations: uses(importsFlags + clusterFlags + "component-descriptor exports skip-check integration-test" + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			if stateFile == "" {
 				return a.export(ctx, job.Reconcile)
@@ -40,7 +32,7 @@ has reported it healthy. With nothing to change, it writes nothing.`,
 			return a.export(ctx, func(ctx context.Context) (*imports.Exports, error) { return job.Restore(ctx, stateFile) })
 		}),
 	}
-	command.Flags().StringVar(&stateFile, "restore", "", "bring the extensions to life from the state `file` that migrate wrote")
+	command.Flags().StringVar(&stateFile, "restore", "", "restore the extensions from the state `file` that migrate wrote")
 	return command
 }
 
@@ -49,9 +41,12 @@ func (a *app) deleteCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "delete",
 		Short: "Remove the Seed, the gardenlet and all that was made for them",
-		Long: `Removes the Seed, the gardenlet and all that was made for them. With the Seed,
-the gardenlet deletes its backup bucket. Shows what goes, and asks.`,
-		Args: cobra.NoArgs,
+		Long: `Removes the Seed, the gardenlet and all that was made for them. The gardenlet
+then deletes the seed's backup bucket. It shows what goes, and asks first.`,
+		Example: `  landscaper-gardenlet delete -f imports.yaml \
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
+		Annotations: uses(importsFlags + clusterFlags + "exports skip-check integration-test" + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			if confirmed {
 				return a.export(ctx, job.Delete)
@@ -105,9 +100,13 @@ func (a *app) rebootstrapCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rebootstrap",
 		Short: "Give a running gardenlet a new certificate",
-		Long: `Gives a running gardenlet a new certificate, whoever deployed it, restarts it,
-and waits until the Seed is healthy. Changes nothing else, and needs no imports.`,
-		Args: cobra.NoArgs,
+		Long: `Gives a running gardenlet a new certificate for the garden, whoever deployed it,
+restarts it, and waits until the Seed is healthy. It changes nothing else, and
+needs no imports.`,
+		Example: `  landscaper-gardenlet rebootstrap \
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
+		Annotations: uses(importsFlags + clusterFlags + "skip-check" + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			status, err := job.Rebootstrap(ctx, address)
 			return show(a, status, err, printStatus)
@@ -126,8 +125,12 @@ func (a *app) migrateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "migrate --state FILE",
 		Short: "Move the extensions' state into a file",
-		Long:  "Moves the extensions' state into a file, for reconcile --restore elsewhere.",
-		Args:  cobra.NoArgs,
+		Long: `Moves the state of the imports' extensions into a file, so that
+reconcile --restore can continue with it on another cluster.`,
+		Example: `  landscaper-gardenlet migrate -f imports.yaml --state state.json \
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
+		Annotations: uses(importsFlags + clusterFlags + "skip-check" + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) (err error) {
 			if r.Extensions, err = job.Migrate(ctx, r.StateFile); err != nil {
 				return err

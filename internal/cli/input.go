@@ -1,7 +1,8 @@
-package main
+package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"os"
 
 	"github.com/gardener/landscaper/apis/deployer/container"
+	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
@@ -16,6 +18,17 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
+
+// withJob is the RunE of a command that works on a job.
+func (a *app) withJob(run func(context.Context, *gardenlet.Job) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		job, err := a.newJob()
+		if err != nil {
+			return err
+		}
+		return run(command.Context(), job)
+	}
+}
 
 // newJob reads every input that the flags and variables name, and reports all their faults at once.
 func (a *app) newJob() (*gardenlet.Job, error) {

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -14,8 +14,11 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan",
 		Short: "Run every check, and show what would change",
 		Long: `Runs every check, and shows what reconcile would change, with credentials
-hidden. Writes nothing, and works with read-only credentials.`,
-		Args: cobra.NoArgs,
+hidden. It writes nothing, and works with read-only credentials.`,
+		Example: `  landscaper-gardenlet plan -f imports.yaml \
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
+		Annotations: uses(importsFlags + clusterFlags + "component-descriptor skip-check integration-test" + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			makePlan := job.Plan
 			if forDelete {
@@ -38,8 +41,12 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show the gardenlet's rollout and the Seed's health",
 		Long: `Shows the gardenlet's version, rollout and certificate, and the Seed's health.
-With imports, it shows drift and add-ons too. Exits with 5 if not healthy.`,
-		Args: cobra.NoArgs,
+With imports, it also shows the add-ons and what reconcile would change.
+It fails if the seed is not healthy.`,
+		Example: `  landscaper-gardenlet status \
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
+		Annotations: uses(importsFlags + clusterFlags + "component-descriptor skip-check integration-test" + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			status, err := job.Status(ctx)
 			return show(a, status, err, printStatus)
@@ -54,7 +61,12 @@ func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
 		Short: "Show whether each cluster is reachable, and who we are there",
-		Args:  cobra.NoArgs,
+		Long: `Connects to the garden and to the seed cluster, and shows for each its address,
+its version and the user that it takes you for. It needs no imports.`,
+		Example: `  landscaper-gardenlet check \
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
+		Annotations: uses(importsFlags + clusterFlags + outputFlags),
+		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			connections, err := job.Check(ctx)
 			return show(a, &result{connections}, err, func(p printer, r *result) { printConnections(p, r.Clusters) })

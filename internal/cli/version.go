@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"runtime"
@@ -9,11 +9,8 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
-// version is set by the linker in a release.
-var version string
-
-// buildVersion falls back on the module's version, which go install records.
-func buildVersion() string {
+// versionOrModule falls back on the module's version, which go install records.
+func versionOrModule(version string) string {
 	if version != "" {
 		return version
 	}
@@ -31,11 +28,13 @@ func (a *app) versionCommand() *cobra.Command {
 		Platform string `json:"platform"`
 	}
 	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the versions of this program and its gardenlet chart",
-		Args:  cobra.NoArgs,
+		Use:         "version",
+		Short:       "Print the versions of this program and its gardenlet chart",
+		Example:     `  landscaper-gardenlet version -o json`,
+		Annotations: uses("output"),
+		Args:        cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			r := &result{buildVersion(), model.GardenerVersion.Original(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+			r := &result{a.version, model.GardenerVersion.Original(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 			return show(a, r, nil, func(p printer, r *result) {
 				p.line("landscaper-gardenlet %s (Gardener %s, %s, %s)", r.Version, r.Gardener, r.Go, r.Platform)
 			})

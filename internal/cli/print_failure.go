@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	terminationLog = "/dev/termination-log"
+	podTerminationLog = "/dev/termination-log"
 	// terminationLimit is what the kubelet keeps of a termination message.
 	terminationLimit = 4096
 )
 
-// explain ends the log with a failure's cause and remedy, and leaves them as the pod's termination message.
-func (a *app) explain(f failure.Error) {
+// printFailure ends the log with a failure's cause and remedy, and leaves them as the pod's termination message.
+func (a *app) printFailure(f failure.Error) {
 	// A job has redacted its own errors, but not those of the command line and of init.
 	f.Cause = errors.New(redact.Text(f.Error()))
 	if f.Remedy == "" && f.Kind == failure.Invalid {
@@ -40,10 +40,10 @@ func (a *app) explain(f failure.Error) {
 
 	// The kubelet makes the file. Outside a pod there is none, and we must not make one.
 	mode := os.O_WRONLY | os.O_TRUNC
-	if a.flags.lastWords != "" {
+	if a.flags.terminationLog != "" {
 		mode |= os.O_CREATE
 	}
-	if file, err := os.OpenFile(cmp.Or(a.flags.lastWords, terminationLog), mode, 0o644); err == nil {
+	if file, err := os.OpenFile(cmp.Or(a.flags.terminationLog, podTerminationLog), mode, 0o644); err == nil {
 		_, _ = file.WriteString(terminationMessage(f))
 		_ = file.Close()
 	}

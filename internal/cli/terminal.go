@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -21,9 +21,8 @@ const (
 
 // terminal shows the log live: the current step spins on the last line, with its time, and all else scrolls above it.
 type terminal struct {
-	printer
-
-	file *os.File
+	printer printer
+	file    *os.File
 
 	mutex   sync.Mutex
 	step    string
@@ -43,15 +42,15 @@ func (t *terminal) Fire(entry *logrus.Entry) error {
 	awaited, isWait := entry.Data[progress.AwaitedField].(string)
 	switch {
 	case ended:
-		t.settle(true)
+		t.endStep(true)
 	case isStep:
 		t.begin(step)
 	case isWait:
-		t.scroll(awaited, t.faint(t.wrap("  - ", fmt.Sprint(entry.Data[progress.MissingField]))))
+		t.scroll(awaited, t.printer.faint(t.printer.wrap("  - ", fmt.Sprint(entry.Data[progress.MissingField]))))
 	case entry.Level <= logrus.WarnLevel:
-		t.scroll("", t.notable(t.wrap("! ", entry.Message)))
+		t.scroll("", t.printer.notable(t.printer.wrap("! ", entry.Message)))
 	default:
-		t.scroll("", t.faint(t.wrap("  ", entry.Message)))
+		t.scroll("", t.printer.faint(t.printer.wrap("  ", entry.Message)))
 	}
 	return nil
 }
@@ -65,13 +64,13 @@ func (t *terminal) begin(step string) {
 	// The spinner redraws one line, so a long step's name is cut rather than wrapped.
 	name, started := []rune(step), t.started
 	t.spinner.PreUpdate = func(s *spinner.Spinner) {
-		s.Suffix = " " + string(name[:min(len(name), t.width-12)]) + " " + time.Since(started).Round(time.Second).String()
+		s.Suffix = " " + string(name[:min(len(name), t.printer.width-12)]) + " " + time.Since(started).Round(time.Second).String()
 	}
 	t.spinner.Start()
 }
 
-// settle leaves the current step, if there is one, on the screen as done or failed. A nil terminal has none.
-func (t *terminal) settle(done bool) {
+// endStep leaves the current step, if there is one, on the screen as done or failed. A nil terminal has none.
+func (t *terminal) endStep(done bool) {
 	if t == nil {
 		return
 	}
@@ -82,13 +81,13 @@ func (t *terminal) settle(done bool) {
 	}
 	t.spinner.Stop()
 	t.spinner, t.awaited = nil, ""
-	mark := t.bad("✗")
+	mark := t.printer.bad("✗")
 	if done {
-		mark = t.good("✓")
+		mark = t.printer.good("✓")
 	}
 	took := fmt.Sprintf("%.1fs", time.Since(t.started).Seconds())
-	step := strings.TrimSuffix(t.wrap("  ", t.step+" "+took)[1:], took)
-	t.line("%s%s%s%s", clearLine, mark, step, t.faint(took))
+	step := strings.TrimSuffix(t.printer.wrap("  ", t.step+" "+took)[1:], took)
+	t.printer.line("%s%s%s%s", clearLine, mark, step, t.printer.faint(took))
 }
 
 func (t *terminal) scroll(awaited, text string) {
@@ -99,12 +98,12 @@ func (t *terminal) scroll(awaited, text string) {
 		defer t.spinner.Unlock()
 		if !t.headed {
 			t.headed = true
-			t.line("%s%s", clearLine, t.wrap("• ", t.step))
+			t.printer.line("%s%s", clearLine, t.printer.wrap("• ", t.step))
 		}
 	}
 	if awaited != "" && awaited != t.awaited {
-		t.line("%s%s", clearLine, t.faint(t.wrap("  ", "Waiting for "+awaited)))
+		t.printer.line("%s%s", clearLine, t.printer.faint(t.printer.wrap("  ", "Waiting for "+awaited)))
 	}
 	t.awaited = awaited
-	t.line("%s%s", clearLine, text)
+	t.printer.line("%s%s", clearLine, text)
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -21,7 +21,7 @@ func printStatus(p printer, status *gardenlet.Status) {
 	if !status.Healthy {
 		verdict = "not healthy"
 	}
-	p.line("Seed %s is %s", status.SeedName, p.judged(status.Healthy, verdict))
+	p.line("Seed %s is %s", status.SeedName, p.goodOrBad(status.Healthy, verdict))
 	p.row("Version", "%s", cmp.Or(status.GardenletVersion, "not reported"))
 	if rollout := status.Rollout; rollout != nil {
 		p.row("Image", "%s", status.GardenletImage)
@@ -45,13 +45,13 @@ func printStatus(p printer, status *gardenlet.Status) {
 		p.line("\n%s", p.bold("Conditions"))
 	}
 	for _, condition := range status.Conditions {
-		p.line("  %-34s %s", condition.Type, p.judged(condition.Status == gardencorev1beta1.ConditionTrue, string(condition.Status)))
+		p.line("  %-34s %s", condition.Type, p.goodOrBad(condition.Status == gardencorev1beta1.ConditionTrue, string(condition.Status)))
 	}
 	if len(status.Addons) > 0 {
 		p.line("\n%s", p.bold("Add-ons"))
 	}
 	for _, addon := range status.Addons {
-		p.sentence("  %s: %s", path.Join(addon.Kind, addon.Namespace, addon.Name), p.judged(addon.Ready, cmp.Or(addon.Problem, "ready")))
+		p.sentence("  %s: %s", path.Join(addon.Kind, addon.Namespace, addon.Name), p.goodOrBad(addon.Ready, cmp.Or(addon.Problem, "ready")))
 	}
 	if status.Drift != nil && !status.Drift.Empty {
 		printChanges(p, status.Drift)

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
+)
+
+// flags are those that several commands share. Every command accepts them all.
+type flags struct {
+	imports, descriptor, exports                string
+	gardenKubeconfig, gardenContext             string
+	seedKubeconfig, seedContext                 string
+	seedInCluster, integrationTest              bool
+	timeout                                     time.Duration
+	skipChecks                                  []string
+	output, logLevel, logFormat, terminationLog string
+}
+
+// The shared flags by topic.
+const (
+	outputFlags  = " output log-level log-format termination-log "
+	importsFlags = " imports timeout "
+	seedFlags    = " seed-kubeconfig seed-context seed-in-cluster "
+	clusterFlags = " garden-kubeconfig garden-context " + seedFlags
+)
+
+const usesAnnotation = "shared flags"
+
+// uses is a command's annotation that names the shared flags which have an effect on it. Its help shows only those.
+func uses(names string) map[string]string { return map[string]string{usesAnnotation: names} }
+
+var choices = map[string][]string{
+	"output":     {"text", "json", "yaml"},
+	"log-format": {"text", "json"},
+	"log-level":  {"error", "warn", "info", "debug"},
+}
+
+func (f *flags) addTo(root *cobra.Command) {
+	set := root.PersistentFlags()
+	set.StringVarP(&f.imports, "imports", "f", "", "the imports `file`, or - for standard input (IMPORTS_PATH)")
+	set.StringVar(&f.descriptor, "component-descriptor", "", "the `file` that names the gardenlet's image (COMPONENT_DESCRIPTOR_PATH)")
+	set.StringVar(&f.exports, "exports", "", "write the exports to this `file` (EXPORTS_PATH)")
+	set.StringVar(&f.gardenKubeconfig, "garden-kubeconfig", "", "the garden's kubeconfig `file`, instead of gardenCluster")
+	set.StringVar(&f.gardenContext, "garden-context", "", "the `name` of the context to use in the garden's kubeconfig")
+	set.StringVar(&f.seedKubeconfig, "seed-kubeconfig", "", "the seed cluster's kubeconfig `file`, instead of seedCluster")
+	set.StringVar(&f.seedContext, "seed-context", "", "the `name` of the context to use in the seed cluster's kubeconfig")
+	set.BoolVar(&f.seedInCluster, "seed-in-cluster", false, "the seed cluster is the one that this pod runs in")
+	set.DurationVar(&f.timeout, "timeout", 0, "limit the whole run, instead of the imports' timeout (15m)")
+	set.StringSliceVar(&f.skipChecks, "skip-check", nil, "waive the check of this `name`; may be repeated")
+	set.BoolVar(&f.integrationTest, "integration-test", false, "for two plain API servers: use no Gardener API, and wait for nothing")
+	set.StringVarP(&f.output, "output", "o", "text", "the result's `format`: text, json or yaml")
+	set.StringVar(&f.logLevel, "log-level", "info", "the `level` to log from: error, warn, info or debug")
+	set.StringVar(&f.logFormat, "log-format", "text", "the log's `format`: text or json")
+	set.StringVar(&f.terminationLog, "termination-log", "", "also write a failure to this `file` (in a pod, "+podTerminationLog+")")
+
+	for flag, values := range choices {
+		_ = root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	}
+	_ = root.RegisterFlagCompletionFunc("skip-check", cobra.FixedCompletions(preflight.Names(), cobra.ShellCompDirectiveNoFileComp))
+	hideUnused(set, root.Commands())
+}
+
+// hideUnused shadows each shared flag that a command does not use with a hidden copy, which sets the same value.
+func hideUnused(shared *pflag.FlagSet, commands []*cobra.Command) {
+	for _, command := range commands {
+		shared.VisitAll(func(flag *pflag.Flag) {
+			if !slices.Contains(strings.Fields(command.Annotations[usesAnnotation]), flag.Name) {
+				hidden := *flag
+				hidden.Hidden = true
+				command.Flags().AddFlag(&hidden)
+			}
+		})
+		hideUnused(shared, command.Commands())
+	}
+}
+
+func (f *flags) validate(command *cobra.Command) error {
+	for flag, value := range map[string]string{"output": f.output, "log-format": f.logFormat} {
+		if !slices.Contains(choices[flag], value) {
+			return notAChoice(flag, value)
+		}
+	}
+	switch {
+	case f.seedInCluster && f.seedKubeconfig != "":
+		return errors.New("--seed-in-cluster and --seed-kubeconfig exclude each other")
+	case f.gardenContext != "" && f.gardenKubeconfig == "":
+		return errors.New("--garden-context needs --garden-kubeconfig")
+	case f.seedContext != "" && f.seedKubeconfig == "":
+		return errors.New("--seed-context needs --seed-kubeconfig")
+	case f.imports == "-" && f.descriptor == "-":
+		return errors.New("only one of --imports and --component-descriptor can be standard input")
+	case command.Flags().Changed("timeout") && f.timeout <= 0:
+		return errors.New("--timeout must be longer than zero")
+	}
+	return nil
+}
+
+func notAChoice(flag, value string) error {
+	return fmt.Errorf("--%s is %q, and must be one of %q", flag, value, choices[flag])
+}
