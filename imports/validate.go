@@ -1,9 +1,7 @@
 package imports
 
 import (
-	"bytes"
 	"crypto/x509"
-	"encoding/json"
 	"net/url"
 	"reflect"
 	"slices"
@@ -43,18 +41,18 @@ func (in *Imports) faults() field.ErrorList {
 }
 
 // gaps finds the markers that init left for a person to replace.
-func (in *Imports) gaps() field.ErrorList {
-	data, err := json.Marshal(in)
-	if err != nil {
+func (in *Imports) gaps() (faults field.ErrorList) {
+	var content any
+	if decode.Into(in, &content) != nil {
 		return field.ErrorList{decode.Fault(nil, "a value has no JSON form")}
 	}
-	var value any
-	if !bytes.Contains(data, []byte(decode.Gap)) || json.Unmarshal(data, &value) != nil {
-		return nil
-	}
-	var v validator
-	v.gaps(nil, value)
-	return v.faults
+	decode.Rewrite(content, nil, func(path *field.Path, scalar any) any {
+		if scalar == decode.Gap {
+			faults = append(faults, decode.Fault(path, "still says %s: fill it in", decode.Gap))
+		}
+		return scalar
+	})
+	return faults
 }
 
 // validator collects faults.
@@ -64,23 +62,6 @@ func (v *validator) add(faults ...*field.Error) { v.faults = append(v.faults, fa
 
 func (v *validator) fault(path *field.Path, format string, args ...any) {
 	v.add(decode.Fault(path, format, args...))
-}
-
-func (v *validator) gaps(path *field.Path, value any) {
-	switch value := value.(type) {
-	case string:
-		if value == decode.Gap {
-			v.fault(path, "still says %s: fill it in", decode.Gap)
-		}
-	case map[string]any:
-		for key, item := range value {
-			v.gaps(path.Child(decode.Printable(key)), item)
-		}
-	case []any:
-		for i, item := range value {
-			v.gaps(path.Index(i), item)
-		}
-	}
 }
 
 func (v *validator) seedCluster(in *Imports) {

@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -49,43 +48,28 @@ func As[T any](value any, path *field.Path) (*T, Findings) {
 // conform judges value as a t. The struct around it, if any, serves to spot a key that is indented too far.
 func (f *Findings) conform(value any, t, around reflect.Type, path *field.Path) any {
 	t = indirect(t)
-	if t.Kind() == reflect.Interface {
-		return f.settle(value, path)
-	}
-	if guessed, ok := value.(guess); ok {
-		value = guessed.value
-	}
-	if value == nil {
-		return nil
-	}
-	if decodesItself(t) {
-		return f.conformOpaque(value, t, path)
-	}
-
 	object, isObject := value.(map[string]any)
 	list, isList := value.([]any)
 	switch {
+	case value == nil, t.Kind() == reflect.Interface:
+		return f.acceptGuesses(value, path)
+	case decodesItself(t):
+		return f.conformLeaf(value, t, path)
 	case t.Kind() == reflect.Struct && isObject:
 		f.conformStruct(object, t, around, path)
 	case t.Kind() == reflect.Map && isObject:
 		for _, key := range slices.Sorted(maps.Keys(object)) {
 			object[key] = f.conform(object[key], t.Elem(), nil, path.Key(Printable(key)))
 		}
-	case t.Kind() == reflect.Struct, t.Kind() == reflect.Map:
-		return f.mismatch(path, "must be a map, not %s", describe(value))
-	case t == reflect.TypeFor[[]byte]():
-		return f.conformBase64(value, path)
-	case t.Kind() == reflect.Slice && isList:
+	case t.Kind() == reflect.Slice && t != bytesType && isList:
 		for i, item := range list {
 			if item == nil {
-				f.mismatch(path.Index(i), "must not be empty")
+				f.Mismatched = append(f.Mismatched, Fault(path.Index(i), "must not be empty"))
 			}
 			list[i] = f.conform(item, t.Elem(), nil, path.Index(i))
 		}
-	case t.Kind() == reflect.Slice:
-		return f.mismatch(path, "must be a list, not %s", describe(value))
 	default:
-		return f.conformScalar(value, t, path)
+		return f.conformLeaf(value, t, path)
 	}
 	return value
 }
@@ -102,92 +86,71 @@ func (f *Findings) conformStruct(object map[string]any, t, around reflect.Type, 
 			problem += suggest(key, t, around)
 		}
 		f.Unknown = append(f.Unknown, Fault(path.Child(Printable(key)), "%s", problem))
-		object[key] = f.settle(object[key], path.Child(Printable(key)))
+		object[key] = f.acceptGuesses(object[key], path.Child(Printable(key)))
 	}
 }
 
-func (f *Findings) conformScalar(value any, t reflect.Type, path *field.Path) any {
-	zero := reflect.Zero(t)
-	whole, isWhole := value.(int64)
-	number, isNumber := value.(float64)
-	if isNumber && number == math.Trunc(number) && math.Abs(number) < math.MaxInt64 {
-		whole, isWhole = int64(number), true
+var bytesType = reflect.TypeFor[[]byte]()
+
+// conformLeaf leaves the judgement to the JSON library, which would stop at a document's first fault.
+func (f *Findings) conformLeaf(value any, t reflect.Type, path *field.Path) any {
+	// Here a type says what is meant, or for an embedded object a schema elsewhere: 0644 needs no warning.
+	value = new(Findings).acceptGuesses(value, path)
+	text, isText := value.(string)
+	if isText && t == bytesType {
+		value = strings.Join(strings.Fields(text), "") // base64(1) breaks lines, and YAML folds the breaks into spaces.
 	}
-	switch {
-	case reflect.TypeOf(value).Kind() == t.Kind() && (t.Kind() == reflect.String || t.Kind() == reflect.Bool):
+	if (isText || t != bytesType) && Into(value, reflect.New(t).Interface()) == nil {
 		return value
-	case t.Kind() == reflect.String && (isWhole || isNumber || value == true || value == false):
-		return f.mismatch(path, "must be text, but is read as %s: put it in quotes", describe(value))
-	case t.Kind() == reflect.String:
-		return f.mismatch(path, "must be text, not %s", describe(value))
-	case t.Kind() == reflect.Bool:
-		return f.mismatch(path, "must be true or false, not %s", describe(value))
-	case !isWhole && !isNumber:
-		return f.mismatch(path, "must be a number, not %s", describe(value))
-	case zero.CanFloat() && !zero.OverflowFloat(number):
-		return value
-	case isWhole && zero.CanInt() && !zero.OverflowInt(whole),
-		isWhole && zero.CanUint() && whole >= 0 && !zero.OverflowUint(uint64(whole)):
-		return whole
-	case isNumber && number != math.Trunc(number):
-		return f.mismatch(path, "must be a whole number")
 	}
-	return f.mismatch(path, "is out of range")
+	f.Mismatched = append(f.Mismatched, Fault(path, "%s", mismatch(value, t)))
+	return nil
 }
 
-// conformBase64 accepts the line breaks of base64(1), and the spaces that YAML folds them into.
-func (f *Findings) conformBase64(value any, path *field.Path) any {
-	text, ok := value.(string)
-	if !ok {
-		return f.mismatch(path, "must be text in base64, not %s", describe(value))
-	}
-	text = strings.Join(strings.Fields(text), "")
-	if _, err := base64.StdEncoding.DecodeString(text); err != nil {
-		return f.mismatch(path, "is not valid base64")
-	}
-	return text
-}
-
-// conformOpaque leaves the judgement to a type that decodes itself.
-func (f *Findings) conformOpaque(value any, t reflect.Type, path *field.Path) any {
-	// Embedded objects have a schema elsewhere, which refuses a number for text: 0644 needs no warning there.
-	value = new(Findings).settle(value, path)
-	switch {
-	case Into(value, reflect.New(t).Interface()) == nil:
-		return value
+// mismatch says why value is no t.
+func mismatch(value any, t reflect.Type) string {
+	given := describe(value)
+	switch kind := t.Kind(); {
 	case t == reflect.TypeFor[metav1.Duration]():
-		return f.mismatch(path, "must be a duration with its unit, such as 90s or 15m")
+		return "must be a duration with its unit, such as 90s or 15m"
 	case t == reflect.TypeFor[resource.Quantity]():
-		return f.mismatch(path, "must be a quantity, such as 250m or 2Gi")
+		return "must be a quantity, such as 250m or 2Gi"
+	case decodesItself(t):
+		return "is not a valid " + t.Name()
+	case t == bytesType:
+		return "is not valid base64"
+	case kind == reflect.Struct, kind == reflect.Map:
+		return "must be a map, not " + given
+	case kind == reflect.Slice:
+		return "must be a list, not " + given
+	case kind == reflect.Bool:
+		return "must be true or false, not " + given
+	case kind == reflect.String && (given == "a number" || given == "a boolean"):
+		return "must be text, but is read as " + given + ": put it in quotes"
+	case kind == reflect.String:
+		return "must be text, not " + given
+	case given != "a number":
+		return "must be a number, not " + given
 	}
-	return f.mismatch(path, "is not a valid %s", t.Name())
+	if number, isFloat := value.(float64); isFloat && number != math.Trunc(number) {
+		return "must be a whole number"
+	}
+	return "is out of range"
 }
 
-// settle accepts the guesses in a value that may have any type, and warns of each.
-func (f *Findings) settle(value any, path *field.Path) any {
-	switch value := value.(type) {
-	case guess:
+// acceptGuesses takes the guesses in a value that may have any type, and warns of each.
+func (f *Findings) acceptGuesses(value any, path *field.Path) any {
+	return Rewrite(value, path, func(path *field.Path, scalar any) any {
+		guessed, isGuess := scalar.(guess)
+		if !isGuess {
+			return scalar
+		}
 		if len(f.Warnings) < maxListed {
 			f.Warnings = append(f.Warnings,
-				fmt.Sprintf("%s is read as %s, not as written: put it in quotes if it is text", path, describe(value.value)))
+				fmt.Sprintf("%s is read as %s, not as written: put it in quotes if it is text", path, describe(guessed.value)))
 		}
-		return value.value
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			value[key] = f.settle(value[key], path.Child(Printable(key)))
-		}
-	case []any:
-		for i, item := range value {
-			value[i] = f.settle(item, path.Index(i))
-		}
-	}
-	return value
-}
-
-// mismatch records a fault, and returns the null that takes the value's place.
-func (f *Findings) mismatch(path *field.Path, format string, args ...any) any {
-	f.Mismatched = append(f.Mismatched, Fault(path, format, args...))
-	return nil
+		return guessed.value
+	})
 }
 
 func describe(value any) string {

@@ -53,6 +53,7 @@ func TestFaultsAreNamedByPath(t *testing.T) {
 		"ratio: 1e300":         "ratio: is out of range",
 		"enabled: 'true'":      "enabled: must be true or false, not text",
 		"data: canary!":        "data: is not valid base64",
+		"data: [1]":            "data: is not valid base64",
 		"timeout: 15":          "timeout: must be a duration with its unit, such as 90s or 15m",
 		"size: canary":         "size: must be a quantity, such as 250m or 2Gi",
 		"replicsa: 1":          "replicsa: unknown field; did you mean replicas?",

@@ -7,14 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
-	"maps"
-	"slices"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
@@ -25,22 +23,6 @@ const (
 	// MaxDepth is how many maps and lists may lie inside each other.
 	MaxDepth = 100
 )
-
-// Read returns the one document in r as JSON. An empty file is null.
-func Read(r io.Reader, limit int64) ([]byte, error) {
-	text, err := readText(r, limit)
-	if err != nil {
-		return nil, err
-	}
-	if json.Valid(text) {
-		return text, checkJSON(text)
-	}
-	value, err := parseYAML(text, limit)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(value)
-}
 
 // Parse returns the one document in r as maps, lists and scalars, ready for Conform. An empty file is nil.
 func Parse(r io.Reader, limit int64) (any, error) {
@@ -61,89 +43,47 @@ func Parse(r io.Reader, limit int64) (any, error) {
 	return value, nil
 }
 
-// Into copies a value into a Go type. It matches names by case, as Kubernetes does, and keeps whole numbers whole.
-// Its error may quote the value, so call it on what Conform has passed.
-func Into(value, into any) error {
-	data, err := json.Marshal(value)
+// Read returns the one document in r as JSON. A large JSON file then costs little more than its size.
+func Read(r io.Reader, limit int64) ([]byte, error) {
+	text, err := readText(r, limit)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return utiljson.Unmarshal(data, into)
-}
-
-// MapAt returns the map at a path of keys in a parsed value, or nil. It is no copy.
-func MapAt(root map[string]any, keys ...string) map[string]any {
-	for _, key := range keys {
-		root, _ = root[key].(map[string]any)
+	if json.Valid(text) {
+		return text, checkJSON(text)
 	}
-	return root
-}
-
-// Rewrite replaces each scalar of a parsed value by what change makes of it, in place and in the order of the keys.
-func Rewrite(value any, path *field.Path, change func(path *field.Path, scalar any) any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			value[key] = Rewrite(value[key], path.Child(Printable(key)), change)
-		}
-	case []any:
-		for i, item := range value {
-			value[i] = Rewrite(item, path.Index(i), change)
-		}
-	default:
-		return change(path, value)
+	value, err := parseYAML(text, limit)
+	if err != nil {
+		return nil, err
 	}
-	return value
+	return json.Marshal(value)
 }
 
 // readText returns the content of r as UTF-8 with no byte-order mark.
 func readText(r io.Reader, limit int64) ([]byte, error) {
-	text, err := readAll(r, limit)
-	if err != nil {
-		return nil, err
-	}
-	if order, ok := utf16Order(text); ok {
-		text, err = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(text)
-		if err != nil || bytes.ContainsRune(text, utf8.RuneError) {
-			return nil, failure.Invalid.New("the file is damaged UTF-16").WithRemedy("Save it as UTF-8.")
-		}
-	}
-	if !utf8.Valid(text) {
-		damaged := bytes.IndexRune(text, utf8.RuneError)
-		return nil, atLine(lineAt(text, damaged), "the text is neither UTF-8 nor UTF-16").WithRemedy("Save the file as UTF-8.")
-	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
-}
-
-func readAll(r io.Reader, limit int64) ([]byte, error) {
-	tooLarge := func() error { return failure.Invalid.New("the file is larger than the limit of %d MiB", limit>>20) }
-	// A file knows its size, which spares reading one that is too large.
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Size() > limit {
-			return nil, tooLarge()
-		}
-	}
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return nil, failure.Invalid.New("%w", err)
 	}
 	if int64(len(data)) > limit {
-		return nil, tooLarge()
+		return nil, failure.Invalid.New("the file is larger than the limit of %d MiB", limit>>20)
 	}
-	return data, nil
+	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked(data).NewDecoder()), data)
+	if damaged := bytes.IndexRune(text, utf8.RuneError); err != nil || damaged >= 0 && !utf8.Valid(data) {
+		return nil, atLine(lineAt(text, max(damaged, 0)), "the text is neither UTF-8 nor UTF-16").WithRemedy("Save the file as UTF-8.")
+	}
+	return text, nil
 }
 
-// utf16Order recognises UTF-16 as YAML does: by its mark, or by the zero byte of a first ASCII character.
-func utf16Order(data []byte) (order unicode.Endianness, ok bool) {
-	switch {
-	case len(data) < 2:
-		return order, false
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0:
-		return unicode.BigEndian, true
-	case data[0] == 0xff && data[1] == 0xfe, data[1] == 0:
-		return unicode.LittleEndian, true
+// unmarked is the encoding of a file with no byte-order mark. YAML defines it by the zero byte of a first ASCII character.
+func unmarked(data []byte) encoding.Encoding {
+	switch bytes.IndexByte(data, 0) {
+	case 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case 1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	}
-	return order, false
+	return encoding.Nop
 }
 
 func lineAt(text []byte, offset int) int {
@@ -154,9 +94,7 @@ func atLine(line int, format string, args ...any) *failure.Error {
 	return failure.Invalid.New("line %d: %s", line, fmt.Sprintf(format, args...))
 }
 
-func tooDeep(line int) error {
-	return atLine(line, "nested deeper than the limit of %d levels", MaxDepth)
-}
+var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
 
 func duplicateKey(line int, key string) error {
 	return atLine(line, "duplicate key %q", Printable(key)).WithRemedy("Keep one of the two.")

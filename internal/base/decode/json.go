@@ -2,58 +2,27 @@ package decode
 
 import (
 	"bytes"
-	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// checkJSON enforces on valid JSON what encoding/json does not: the depth limit and unique keys. It builds no tree,
-// so a large descriptor costs little more than its size.
+// checkJSON enforces on valid JSON what encoding/json does not: unique keys, whole characters, and our limits.
 func checkJSON(text []byte) error {
-	var (
-		keys       [MaxDepth + 1]map[string]bool // of the open object at each depth
-		depth      int
-		start, end int // of the last string, with its quotes
-	)
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			start = i
-			for i++; text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-			end = i + 1
-		case ':':
-			key := unquote(text[start:end])
-			if keys[depth][key] {
-				return duplicateKey(lineAt(text, start), key)
-			}
-			if keys[depth] == nil {
-				keys[depth] = map[string]bool{}
-			}
-			keys[depth][key] = true
-		case '{', '[':
-			if depth++; depth > MaxDepth {
-				return tooDeep(lineAt(text, i))
-			}
-		case '}', ']':
-			// Clearing costs a map's capacity, so only small ones are reused.
-			if len(keys[depth]) > 8 {
-				keys[depth] = nil
-			}
-			clear(keys[depth])
-			depth--
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
+	for {
+		_, err := decoder.ReadToken()
+		fault, isFault := errors.AsType[*jsontext.SyntacticError](err)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case isFault && errors.Is(err, jsontext.ErrDuplicateName):
+			return duplicateKey(lineAt(text, int(fault.ByteOffset)), fault.JSONPointer.LastToken())
+		case err != nil:
+			return atLine(lineAt(text, int(decoder.InputOffset())), "an escape stands for half a character")
+		case decoder.StackDepth() > MaxDepth:
+			return atLine(lineAt(text, int(decoder.InputOffset())), "%v", errTooDeep)
 		}
 	}
-	return nil
-}
-
-func unquote(literal []byte) string {
-	if bytes.IndexByte(literal, '\\') >= 0 {
-		var text string
-		if json.Unmarshal(literal, &text) == nil {
-			return text
-		}
-	}
-	return string(literal[1 : len(literal)-1])
 }
