@@ -5,10 +5,10 @@ package kubeconfig
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"net"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -20,6 +20,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
 
 const subject = "kubeconfig"
@@ -35,13 +36,10 @@ func Parse(data []byte) (*rest.Config, error) {
 
 // FromFile reads the user's own kubeconfig, for the named context or else the current one. Certificates are loaded inline.
 func FromFile(path, context string) (*rest.Config, error) {
-	if strings.ContainsAny(path, "\n{") {
-		if _, err := os.Stat(path); err != nil {
-			return nil, failure.Invalid.New("the kubeconfig's path looks like its content").WithRemedy("Give the name of a file.")
-		}
-	}
 	file, err := os.Open(path)
-	if err != nil {
+	if err != nil && strings.ContainsAny(path, "\n{") {
+		return nil, failure.Invalid.New("the kubeconfig's path looks like its content").WithRemedy("Give the name of a file.")
+	} else if err != nil {
 		return nil, failure.Invalid.New("%w", err)
 	}
 	defer file.Close()
@@ -53,16 +51,8 @@ func FromFile(path, context string) (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, cluster := range config.Clusters {
-		cluster.LocationOfOrigin = path
-	}
-	for _, user := range config.AuthInfos {
-		user.LocationOfOrigin = path
-	}
-	if err := clientcmd.ResolveLocalPaths(config); err != nil {
-		return nil, failure.Invalid.New("%w", err)
-	}
-	return restConfig(config, cmp.Or(context, config.CurrentContext))
+	config.CurrentContext = cmp.Or(context, config.CurrentContext)
+	return restConfig(config, path)
 }
 
 func fromUntrusted(value any) (*rest.Config, error) {
@@ -74,7 +64,7 @@ func fromUntrusted(value any) (*rest.Config, error) {
 	if err := decode.Invalid(subject, outsideReferences(config)); err != nil {
 		return nil, err
 	}
-	return restConfig(config, config.CurrentContext)
+	return restConfig(config, "")
 }
 
 // load stands in for clientcmd.Load, whose errors quote the content.
@@ -124,18 +114,34 @@ func outsideReferences(config *clientcmdapi.Config) (faults field.ErrorList) {
 	return faults
 }
 
-func restConfig(config *clientcmdapi.Config, contextName string) (*rest.Config, error) {
-	if err := decode.Invalid(subject, validateContext(config, contextName)); err != nil {
-		return nil, err
+// restConfig is the way to the current context's cluster. Relative paths start from the folder of file, if there is one.
+func restConfig(config *clientcmdapi.Config, file string) (*rest.Config, error) {
+	unusable := func(err error) error {
+		return failure.Invalid.New("the kubeconfig cannot be used: %s", redact.Text(err.Error()))
 	}
-	config.CurrentContext = contextName
-	result, err := clientcmd.NewNonInteractiveClientConfig(*config, contextName, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if config.CurrentContext == "" {
+		return nil, unusable(errors.New("it has no current-context"))
+	}
+	if err := clientcmdapi.MinifyConfig(config); err != nil {
+		return nil, unusable(err)
+	}
+	context := config.Contexts[config.CurrentContext]
+	cluster := cmp.Or(config.Clusters[context.Cluster], clientcmdapi.NewCluster())
+	user := cmp.Or(config.AuthInfos[context.AuthInfo], clientcmdapi.NewAuthInfo())
+	if problem := serverProblem(cluster.Server, user); problem != "" {
+		return nil, decode.Invalid(subject, field.ErrorList{decode.Fault(entry("clusters", context.Cluster).Child("server"), "%s", problem)})
+	}
+	cluster.LocationOfOrigin, user.LocationOfOrigin = file, file
+	if err := clientcmd.ResolveLocalPaths(config); err != nil {
+		return nil, unusable(err)
+	}
+	result, err := clientcmd.NewNonInteractiveClientConfig(*config, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, failure.Invalid.New("the kubeconfig cannot be used: %w", err)
+		return nil, unusable(err)
 	}
 	result.BearerToken = strings.TrimSpace(result.BearerToken) // a YAML block ends in a line break
 	if err := rest.LoadTLSFiles(result); err != nil {
-		return nil, failure.Invalid.New("the kubeconfig cannot be used: %w", err)
+		return nil, unusable(err)
 	}
 	result.CAFile = ""
 	// Left to the first request, a damaged certificate would pass for an unreachable cluster.
@@ -143,33 +149,6 @@ func restConfig(config *clientcmdapi.Config, contextName string) (*rest.Config, 
 		return nil, failure.Invalid.New("the kubeconfig's certificates or credentials cannot be used: %w", err)
 	}
 	return result, nil
-}
-
-func validateContext(config *clientcmdapi.Config, name string) (faults field.ErrorList) {
-	context := config.Contexts[name]
-	if name == "" {
-		return field.ErrorList{field.Required(field.NewPath("current-context"), "")}
-	}
-	if context == nil {
-		return field.ErrorList{field.NotFound(entry("contexts", name), nil)}
-	}
-	user := config.AuthInfos[context.AuthInfo]
-	if user == nil && context.AuthInfo != "" {
-		faults = append(faults, field.NotFound(entry("users", context.AuthInfo), nil))
-	}
-	cluster, path := config.Clusters[context.Cluster], entry("clusters", context.Cluster)
-	if cluster == nil {
-		return append(faults, field.NotFound(path, nil))
-	}
-	if problem := serverProblem(cluster.Server, user); problem != "" {
-		faults = append(faults, decode.Fault(path.Child("server"), "%s", problem))
-	}
-	if cluster.ProxyURL != "" {
-		if proxy, err := url.Parse(cluster.ProxyURL); err != nil || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
-			faults = append(faults, decode.Fault(path.Child("proxy-url"), "must be an http, https or socks5 URL"))
-		}
-	}
-	return faults
 }
 
 func serverProblem(address string, user *clientcmdapi.AuthInfo) string {
@@ -187,8 +166,8 @@ func serverProblem(address string, user *clientcmdapi.AuthInfo) string {
 }
 
 func hasCredentials(user *clientcmdapi.AuthInfo) bool {
-	return user != nil && (user.Token+user.TokenFile+user.Password+user.ClientCertificate != "" ||
-		len(user.ClientCertificateData) > 0 || user.Exec != nil || user.AuthProvider != nil)
+	return user.Token+user.TokenFile+user.Password+user.ClientCertificate != "" ||
+		len(user.ClientCertificateData) > 0 || user.Exec != nil || user.AuthProvider != nil
 }
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

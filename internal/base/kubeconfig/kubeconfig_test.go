@@ -60,10 +60,10 @@ func TestParseRefuses(t *testing.T) {
 		{" \n", "is empty"},
 		{"canary", "not a map"},
 		{"users: [{user: {token: 'canary}}]", "not valid YAML"},
-		{"{}", "current-context: required"},
-		{"current-context: other", "contexts[other]: not found"},
-		{strings.Replace(good, "name: c,", "name: d,", 1), "clusters[c]: not found"},
-		{strings.Replace(good, "name: u,", "name: v,", 1), "users[u]: not found"},
+		{"{}", "no current-context"},
+		{"current-context: other", "cannot locate context other"},
+		{strings.Replace(good, "name: c,", "name: d,", 1), "cannot locate cluster c"},
+		{strings.Replace(good, "name: u,", "name: v,", 1), "cannot locate user u"},
 		{strings.Replace(good, "users: [", "users: [{name: u, user: {token: canary}}, ", 1), "of the same name"},
 		{with(server, "exec: {command: canary}"), "users[u].exec: would run a program"},
 		{with(`server: "http://127.0.0.1"`, "exec: {command: canary}"), "users[u].exec"},
@@ -79,7 +79,7 @@ func TestParseRefuses(t *testing.T) {
 		{with("", "token: canary"), "clusters[c].server: must be a URL"},
 		{with(`server: "https://me:canary@127.0.0.1"`, ""), "must not hold a user name"},
 		{with(`server: "http://api.example.com"`, "token: canary"), "must be https"},
-		{with(server+`, proxy-url: "ftp://me:canary@127.0.0.1"`, ""), "clusters[c].proxy-url"},
+		{with(server+`, proxy-url: "ftp://me:canary@127.0.0.1"`, ""), "proxy-url"},
 	} {
 		_, err := Parse([]byte(test.text))
 		wantRefusal(t, err, test.want)
@@ -106,7 +106,7 @@ func TestFromFile(t *testing.T) {
 	}
 
 	_, err = FromFile(path, "")
-	wantRefusal(t, err, "contexts[gone]: not found")
+	wantRefusal(t, err, "cannot locate context gone")
 	_, err = FromFile(filepath.Join(dir, "missing"), "")
 	wantRefusal(t, err, "no such file")
 	_, err = FromFile(good, "")

@@ -38,12 +38,11 @@ func FromTarget(target *lsv1alpha1.Target, resolved *Resolved) (*rest.Config, er
 	if err != nil {
 		return nil, err
 	}
-	value, err := parseIfText(content)
-	if err != nil {
-		return nil, err
+	value, err := decode.Parse(strings.NewReader(content), decode.MaxSize)
+	if text, isText := value.(string); isText { // An inline configuration may itself be a string.
+		value, err = decode.Parse(strings.NewReader(text), decode.MaxSize)
 	}
-	// An inline configuration may itself be a string.
-	if value, err = parseIfText(value); err != nil {
+	if err != nil {
 		return nil, err
 	}
 
@@ -53,21 +52,19 @@ func FromTarget(target *lsv1alpha1.Target, resolved *Resolved) (*rest.Config, er
 			return nil, unsupported(form)
 		}
 	}
-	if inner, wrapped := wrapper[targettypes.DefaultKubeconfigKey]; wrapped {
-		if object, _ := inner.(map[string]any); object["secretRef"] != nil {
-			return nil, unsupported("kubeconfig.secretRef")
-		}
-		if value, err = parseIfText(inner); err != nil {
-			return nil, err
-		}
+	inner, wrapped := wrapper[targettypes.DefaultKubeconfigKey]
+	switch text, isText := inner.(string); {
+	case !wrapped:
+		return fromUntrusted(value)
+	case isText:
+		return Parse([]byte(text))
+	case decode.MapAt(wrapper, targettypes.DefaultKubeconfigKey)["secretRef"] != nil:
+		return nil, unsupported("kubeconfig.secretRef")
 	}
-	return fromUntrusted(value)
+	return fromUntrusted(inner)
 }
 
 func contentOf(target *lsv1alpha1.Target, resolved *Resolved) (string, error) {
-	if target == nil {
-		return "", failure.Invalid.New("there is no Target")
-	}
 	switch spec := target.Spec; {
 	case spec.Type != "" && spec.Type != targettypes.KubernetesClusterTargetType:
 		return "", failure.Invalid.New("the Target's spec.type must be %s", targettypes.KubernetesClusterTargetType)
@@ -87,13 +84,6 @@ func contentOf(target *lsv1alpha1.Target, resolved *Resolved) (string, error) {
 
 func (r *Resolved) is(target *lsv1alpha1.Target) bool {
 	return r != nil && r.Target != nil && target.Name != "" && r.Target.Name == target.Name && r.Target.Namespace == target.Namespace
-}
-
-func parseIfText(value any) (any, error) {
-	if text, ok := value.(string); ok {
-		return decode.Parse(strings.NewReader(text), decode.MaxSize)
-	}
-	return value, nil
 }
 
 func unsupported(form string) error {
