@@ -32,7 +32,7 @@ func (v *validator) imageVectors(in *Imports) {
 func (v *validator) imageVector(path *field.Path, text Document) {
 	vector, faults := parseDocument[struct {
 		Images []struct {
-			imagevector.ImageSource
+			imagevector.ImageSource `json:",inline"`
 			// The gardenlet ignores these, but Gardener's own image lists, from which people copy, have them.
 			SourceRepository string `json:"sourceRepository"`
 			ResourceID       any    `json:"resourceId"`

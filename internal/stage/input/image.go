@@ -1,14 +1,10 @@
 package input
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
-	"path"
 	"strings"
 
-	"github.com/gardener/gardener/charts"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -18,6 +14,9 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
 )
+
+// defaultRepository is where Gardener publishes the image. A test holds it equal to the embedded chart's.
+const defaultRepository = "europe-docker.pkg.dev/gardener-project/releases/gardener/gardenlet"
 
 // ErrNoImage means that neither a descriptor nor the imports name a gardenlet version.
 var ErrNoImage = errors.New("no gardenlet image")
@@ -30,7 +29,7 @@ func Image(in *imports.Imports, fromDescriptor *model.Image) (model.Image, error
 	}
 	choice.apply(imageOf(in.DeploymentConfiguration), field.NewPath(deploymentKey, "image"))
 
-	version := descriptor.ParseVersion(choice.Tag)
+	version := descriptor.ParseVersion(choice.reference.Tag)
 	switch {
 	case choice.versionPath == nil:
 	case fromDescriptor != nil:
@@ -45,24 +44,20 @@ func Image(in *imports.Imports, fromDescriptor *model.Image) (model.Image, error
 	switch {
 	case fromDescriptor != nil:
 		image, reference := *fromDescriptor, descriptor.Split(fromDescriptor.Ref)
-		reference.Repository = cmp.Or(choice.Repository, reference.Repository)
+		reference.Repository = cmp.Or(choice.reference.Repository, reference.Repository)
 		image.Ref = reference.String()
 		return image, nil
 	case version == nil:
 		return model.Image{}, failure.Invalid.New("%w: there is no component descriptor, and %s.image names no version",
 			ErrNoImage, deploymentKey).WithRemedy("Pass --component-descriptor, or set %s.image.tag.", deploymentKey)
-	case choice.Repository == "":
-		var err error
-		if choice.Repository, err = defaultRepository(); err != nil {
-			return model.Image{}, err
-		}
 	}
-	return model.Image{Ref: choice.String(), Version: version}, nil
+	choice.reference.Repository = cmp.Or(choice.reference.Repository, defaultRepository)
+	return model.Image{Ref: choice.reference.String(), Version: version}, nil
 }
 
 // imageChoice is what the imports say about the image.
 type imageChoice struct {
-	descriptor.Reference
+	reference descriptor.Reference
 	// versionPath is the field that gave the tag and digest, if any did.
 	versionPath *field.Path
 	faults      field.ErrorList
@@ -71,27 +66,27 @@ type imageChoice struct {
 // apply lays one image section over the choice so far.
 func (c *imageChoice) apply(image seedmanagementv1alpha1.Image, path *field.Path) {
 	if image.Ref != nil {
-		c.Reference, c.versionPath = descriptor.Split(*image.Ref), path.Child("ref")
+		c.reference, c.versionPath = descriptor.Split(*image.Ref), path.Child("ref")
 		if image.Repository != nil || image.Tag != nil {
 			c.fault(c.versionPath, "cannot be set together with repository or tag")
-		} else if !c.Valid() {
+		} else if !c.reference.Valid() {
 			c.fault(c.versionPath, "is not a valid image reference")
 		}
 		return
 	}
 	if image.Repository != nil {
-		c.Repository = *image.Repository
-		if bare := (descriptor.Reference{Repository: c.Repository}); descriptor.Split(c.Repository) != bare || !bare.Valid() {
+		c.reference.Repository = *image.Repository
+		if bare := (descriptor.Reference{Repository: c.reference.Repository}); descriptor.Split(c.reference.Repository) != bare || !bare.Valid() {
 			c.fault(path.Child("repository"), "must be a repository such as registry.example.com/gardenlet, with no tag or digest")
 		}
 	}
 	if image.Tag != nil {
 		c.versionPath = path.Child("tag")
-		c.Tag, c.Digest, _ = strings.Cut(*image.Tag, "@")
+		c.reference.Tag, c.reference.Digest, _ = strings.Cut(*image.Tag, "@")
 		// Gardener's tags start with v. A registry that has others is named by ref, which is taken as written.
-		if version := descriptor.ParseVersion(c.Tag); version != nil {
-			c.Tag = version.Original()
-			if !(descriptor.Reference{Repository: "gardenlet", Tag: c.Tag, Digest: c.Digest}).Valid() {
+		if version := descriptor.ParseVersion(c.reference.Tag); version != nil {
+			c.reference.Tag = version.Original()
+			if !(descriptor.Reference{Repository: "gardenlet", Tag: c.reference.Tag, Digest: c.reference.Digest}).Valid() {
 				c.fault(c.versionPath, "is not a valid tag or digest")
 			}
 		}
@@ -107,22 +102,4 @@ func imageOf(deployment *seedmanagementv1alpha1.GardenletDeployment) seedmanagem
 		return seedmanagementv1alpha1.Image{}
 	}
 	return *deployment.Image
-}
-
-// defaultRepository is where Gardener publishes the image, as its chart says.
-func defaultRepository() (string, error) {
-	data, err := charts.ChartGardenlet.ReadFile(path.Join(charts.ChartPathGardenlet, "values.yaml"))
-	if err != nil {
-		return "", fmt.Errorf("reading the embedded chart: %w", err)
-	}
-	parsed, err := decode.Parse(bytes.NewReader(data), decode.MaxSize)
-	if err != nil {
-		return "", fmt.Errorf("reading the embedded chart: %w", err)
-	}
-	values, _ := parsed.(map[string]any)
-	repository, ok := get(values, "image.repository").(string)
-	if !ok {
-		return "", errors.New("the embedded chart names no image repository")
-	}
-	return repository, nil
 }

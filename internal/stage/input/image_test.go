@@ -2,8 +2,11 @@ package input
 
 import (
 	"errors"
+	"path"
 	"strings"
 	"testing"
+
+	"github.com/gardener/gardener/charts"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
@@ -50,5 +53,12 @@ func TestImage(t *testing.T) {
 				t.Errorf("got %+v, %v, want %s", got, err, test.want)
 			}
 		})
+	}
+}
+
+func TestTheDefaultRepositoryIsTheEmbeddedCharts(t *testing.T) {
+	values, err := charts.ChartGardenlet.ReadFile(path.Join(charts.ChartPathGardenlet, "values.yaml"))
+	if err != nil || !strings.Contains(string(values), "\nimage:\n  repository: "+defaultRepository+"\n") {
+		t.Errorf("the chart's values do not name %s: %v", defaultRepository, err)
 	}
 }

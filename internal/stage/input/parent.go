@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -65,10 +66,7 @@ func mergeDeployments(inherited, own *seedmanagementv1alpha1.GardenletDeployment
 		lower, upper map[string]any
 		merged       seedmanagementv1alpha1.GardenletDeployment
 	)
-	if err := decode.Into(inherited, &lower); err != nil {
-		return nil, fmt.Errorf("copying the parent's %s: %w", deploymentKey, err)
-	}
-	if err := decode.Into(own, &upper); err != nil {
+	if err := errors.Join(decode.Into(inherited, &lower), decode.Into(own, &upper)); err != nil {
 		return nil, fmt.Errorf("copying the %s: %w", deploymentKey, err)
 	}
 	if own != nil {

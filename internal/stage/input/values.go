@@ -24,19 +24,10 @@ func isSet(values map[string]any, path string) bool {
 
 // setDefault puts a value at a path that has none. An empty text is no value.
 func setDefault(values map[string]any, path string, value any) {
-	if value == "" || isSet(values, path) {
-		return
+	if value != "" && !isSet(values, path) {
+		// This fails only below a value that is no map, which validation reports.
+		_ = unstructured.SetNestedField(values, value, strings.Split(path, ".")...)
 	}
-	keys := strings.Split(path, ".")
-	for _, key := range keys[:len(keys)-1] {
-		inner, ok := values[key].(map[string]any)
-		if !ok {
-			inner = map[string]any{}
-			values[key] = inner
-		}
-		values = inner
-	}
-	values[keys[len(keys)-1]] = value
 }
 
 // withoutNulls removes the keys that are null, which have done their work of masking an inherited value.

@@ -43,7 +43,7 @@ type component struct {
 }
 
 // gardenletResource holds a resource only if it has the gardenlet's name. The others may be as odd as they like.
-type gardenletResource struct{ *cdv2.Resource }
+type gardenletResource struct{ content *cdv2.Resource }
 
 func (r *gardenletResource) UnmarshalJSON(data []byte) error {
 	var head struct {
@@ -52,7 +52,7 @@ func (r *gardenletResource) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &head); err != nil || head.Name != resourceName {
 		return err
 	}
-	return json.Unmarshal(data, &r.Resource)
+	return json.Unmarshal(data, &r.content)
 }
 
 // Gardenlet reads a descriptor, or a list of them, and returns the one gardenlet in it. Gardener's own component comes first.
@@ -159,8 +159,8 @@ func (c component) images() []*cdv2.Resource { return c.ofType("ociimage", "ocia
 
 func (c component) ofType(types ...string) (resources []*cdv2.Resource) {
 	for _, resource := range c.Resources {
-		if resource.Resource != nil && slices.Contains(types, baseType(resource.Type)) {
-			resources = append(resources, resource.Resource)
+		if resource.content != nil && slices.Contains(types, baseType(resource.content.Type)) {
+			resources = append(resources, resource.content)
 		}
 	}
 	return resources

@@ -22,7 +22,8 @@ import (
 
 // helmValues are the values of the gardenlet chart that the imports have typed fields for.
 type helmValues struct {
-	seedmanagementv1alpha1.GardenletDeployment
+	seedmanagementv1alpha1.GardenletDeployment `json:",inline"`
+
 	Config gardenletconfigv1alpha1.GardenletConfiguration `json:"config"`
 }
 

@@ -20,7 +20,7 @@ func Imports(cluster Cluster) []byte {
 	services, _ := netip.ParsePrefix(cluster.Services) // unknown counts as IPv4
 	var file bytes.Buffer
 	err := template.Must(template.New("imports").Funcs(template.FuncMap{"orGap": orGap}).Parse(importsTemplate)).Execute(&file, struct {
-		Cluster
+		Cluster                        Cluster
 		APIVersion, Kind, Version, Gap string
 		IPv6                           bool
 	}{cluster, imports.APIVersion, imports.Kind, model.GardenerVersion.Original(), decode.Gap, services.Addr().Is6()})

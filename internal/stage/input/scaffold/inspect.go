@@ -43,18 +43,18 @@ func Inspect(ctx context.Context, reader client.Reader) (Cluster, error) {
 		{Namespace: metav1.NamespaceSystem, Name: "kubeadm-config"}:                        &kubeadm,
 		{Name: "kubernetes"}: &services,
 	} {
-		if err := reader.Get(ctx, key, object); !tolerable(err) {
+		if err := reader.Get(ctx, key, object); !isReadOrAbsent(err) {
 			return Cluster{}, fmt.Errorf("reading %s: %w", strings.TrimPrefix(key.String(), "/"), err)
 		}
 	}
 	var nodes corev1.NodeList
-	if err := reader.List(ctx, &nodes); !tolerable(err) {
+	if err := reader.List(ctx, &nodes); !isReadOrAbsent(err) {
 		return Cluster{}, fmt.Errorf("listing the nodes: %w", err)
 	}
 	return describe(shootInfo.Data, kubeadm.Data, services.Spec.CIDRs, nodes.Items), nil
 }
 
-func tolerable(err error) bool {
+func isReadOrAbsent(err error) bool {
 	return err == nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || meta.IsNoMatchError(err)
 }
 
@@ -77,13 +77,13 @@ func describe(shootInfo, kubeadm map[string]string, serviceRanges []string, node
 	}
 
 	cluster := Cluster{
-		Provider:   cmp.Or(shootInfo["provider"], agreed(providers)),
-		Region:     cmp.Or(shootInfo["region"], agreed(regions)),
+		Provider:   cmp.Or(shootInfo["provider"], unanimous(providers)),
+		Region:     cmp.Or(shootInfo["region"], unanimous(regions)),
 		Pods:       cmp.Or(shootInfo["podNetwork"], podSubnet(kubeadm)),
 		Services:   cmp.Or(shootInfo["serviceNetwork"], cmp.Or(serviceRanges...)),
 		Nodes:      shootInfo["nodeNetwork"],
-		PodsInUse:  around(podRanges),
-		NodesInUse: around(nodeAddresses),
+		PodsInUse:  smallestRange(podRanges),
+		NodesInUse: smallestRange(nodeAddresses),
 	}
 	for _, zone := range sets.List(zones.Delete("")) {
 		if cluster.Provider == "azure" { // Its nodes say westeurope-1 where Gardener says 1.
@@ -94,8 +94,8 @@ func describe(shootInfo, kubeadm map[string]string, serviceRanges []string, node
 	return cluster
 }
 
-// agreed returns the one answer of all the nodes that have one.
-func agreed(answers sets.Set[string]) string {
+// unanimous returns the one answer of all the nodes that have one.
+func unanimous(answers sets.Set[string]) string {
 	if answers.Delete("").Len() != 1 {
 		return ""
 	}
@@ -115,8 +115,8 @@ func podSubnet(kubeadm map[string]string) string {
 	return primary
 }
 
-// around returns the smallest range that holds all the ranges of the first one's IP family.
-func around(ranges []netip.Prefix) string {
+// smallestRange returns the smallest range that holds all the ranges of the first one's IP family.
+func smallestRange(ranges []netip.Prefix) string {
 	if len(ranges) == 0 {
 		return ""
 	}
