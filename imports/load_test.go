@@ -96,9 +96,10 @@ func TestFaults(t *testing.T) {
 				"registries[https...]: must be named by a host", "registries[me...]: must be named by a host",
 			},
 		},
-		"chart URL":    {seed + "chart: https://canary.example.com/a.tgz", []string{"chart: must be a folder"}},
-		"chart login":  {seed + "chart: oci://me:canary@oci.example.com/a:v1", []string{"chart: must not hold credentials"}},
-		"pull secrets": {seed + "imagePullSecrets: [a, a, _canary]", []string{"imagePullSecrets[1]: is a duplicate", "imagePullSecrets[2]:"}},
+		"chart URL":                {seed + "chart: https://canary.example.com/a.tgz", []string{"chart: must be a folder"}},
+		"chart login":              {seed + "chart: oci://me:canary@oci.example.com/a:v1", []string{"chart: must not hold credentials"}},
+		"chart login with a slash": {seed + "chart: oci://me:can/canary@oci.example.com/a:v1", []string{"chart: must not hold credentials"}},
+		"pull secrets":             {seed + "imagePullSecrets: [a, a, _canary]", []string{"imagePullSecrets[1]: is a duplicate", "imagePullSecrets[2]:"}},
 		"chart values": {
 			seed + "chartValues: {config: {}, env: [], imageVectorOverwrite: a, selfUpgrade: {}}",
 			[]string{"chartValues.config: clashes", "chartValues.env: clashes", "chartValues.imageVectorOverwrite: clashes"},

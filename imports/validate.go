@@ -14,6 +14,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
 
 // Validate reports every fault that shows without a cluster, a parent's defaults or the gardenlet's version.
@@ -170,7 +171,7 @@ func (v *validator) chart(path *field.Path, source string, builtins ...string) {
 	switch {
 	case isURL && scheme != "oci", strings.HasPrefix(source, "builtin:") && !slices.Contains(builtins, source):
 		v.fault(path, "must be %s", strings.Join(slices.Concat(builtins, []string{"a folder, a .tgz or an oci:// reference"}), ", "))
-	case strings.Contains(host, "@"):
+	case strings.Contains(host, "@"), isURL && redact.Text(source) != source:
 		v.fault(path, "must not hold credentials: put them under registries")
 	}
 }

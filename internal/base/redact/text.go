@@ -3,7 +3,12 @@ package redact
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
 const (
@@ -86,4 +91,19 @@ func (s *search) matches(line string, form *regexp.Regexp) string {
 		}
 	}
 	return result.String() + line[copied:]
+}
+
+// Quotations takes out of a library's message each text of some JSON data that it quotes, since any may be a credential.
+func Quotations(message string, data any) string {
+	const shortestQuotation = 6
+	decode.Rewrite(data, nil, func(_ *field.Path, scalar any) any {
+		if text, _ := scalar.(string); len(text) >= shortestQuotation {
+			quoted := strconv.Quote(text)
+			// The schema validator quotes as Go does, but with single quotes.
+			single := "'" + strings.NewReplacer(`\"`, `"`, `'`, `\'`).Replace(quoted[1:len(quoted)-1]) + "'"
+			message = strings.NewReplacer(quoted, "the value", single, "the value").Replace(message)
+		}
+		return scalar
+	})
+	return message
 }

@@ -36,7 +36,7 @@ const (
 // apply, nothing that it drops is lost, and where it drops nothing the objects are those that Helm would install.
 func (c *Chart) Gardenlet(g *model.Config, kubernetesVersion string) ([]*unstructured.Unstructured, error) {
 	uses := usages(c.content)
-	wanted, err := wishesOf(g)
+	wanted, err := settingsOf(g)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the configuration: %w", err)
 	}
@@ -49,23 +49,23 @@ func (c *Chart) Gardenlet(g *model.Config, kubernetesVersion string) ([]*unstruc
 		return nil, fmt.Errorf("encoding the configuration: %w", err)
 	}
 	fillRequired(values, c.content.Values, defaults, uses)
-	held := newEscrow(uses)
-	values = held.deposit(values)
-	spellOutZeroes(decode.MapAt(values, "nodeToleration"))
+	inserted := placeholders{usages: uses, originals: map[string]any{}}
+	values = inserted.insert("", false, values).(tree)
+	zeroesAsText(decode.MapAt(values, "nodeToleration"))
 
 	objects, err := c.Render(gardenletName, v1beta1constants.GardenNamespace, kubernetesVersion, values)
 	if err != nil {
 		return nil, err
 	}
-	if err := wanted.layOver(objects, held); err != nil {
+	if err := wanted.layOver(objects, inserted); err != nil {
 		return nil, failure.Invalid.New("chart %s does not work as a gardenlet chart: %w", c.Source, err).
 			WithRemedy("Use the gardenlet chart of the image's Gardener release.")
 	}
 	return objects, nil
 }
 
-// layOver makes the rendered objects hold every wish.
-func (w *wishes) layOver(objects []*unstructured.Unstructured, held *escrow) error {
+// layOver makes the rendered objects hold every setting.
+func (s *settings) layOver(objects []*unstructured.Unstructured, inserted placeholders) error {
 	deployment := find(objects, "Deployment", func(name string) bool { return name == gardenletName })
 	configMap := find(objects, "ConfigMap", func(name string) bool { return strings.HasPrefix(name, configPrefix) })
 	selfUpgrade := find(objects, "ConfigMap", func(name string) bool { return name == SelfUpgradeName })
@@ -73,33 +73,26 @@ func (w *wishes) layOver(objects []*unstructured.Unstructured, held *escrow) err
 		return fmt.Errorf("it lacks the Deployment %s or the ConfigMap %s*", gardenletName, configPrefix)
 	}
 
-	// Tokens inside an embedded document must return to its parsed form, never to its text.
-	configuration, err := amendDocument(configMap, configKey, held, w.configuration)
+	for _, object := range objects {
+		files := object.Object["data"]
+		object.Object = inserted.restore(object.Object)
+		if object == configMap || object == selfUpgrade {
+			object.Object["data"] = files // A placeholder must return to a file's parsed form, never to its text.
+		}
+	}
+	configuration, amended, err := amendFile(configMap, configKey, inserted, s.configuration)
 	if err != nil {
 		return err
 	}
-	files := []yamlFile{configuration}
+	if amended != "" {
+		rename(configMap, configPrefix+utils.ComputeSHA256Hex([]byte(amended))[:8], deployment)
+	}
 	if selfUpgrade != nil {
-		gardenlet, err := amendDocument(selfUpgrade, selfUpgradeKey, held, w.gardenletObject(configuration.content))
-		if err != nil {
+		if _, _, err := amendFile(selfUpgrade, selfUpgradeKey, inserted, s.gardenletObject(configuration)); err != nil {
 			return err
 		}
-		files = append(files, gardenlet)
 	}
-	for _, object := range objects {
-		object.Object = held.restore(object.Object)
-		if object.GetKind() == "Secret" {
-			held.restoreSecret(decode.MapAt(object.Object, "data"))
-		}
-	}
-	for _, file := range files {
-		decode.MapAt(file.configMap.Object, "data")[file.key] = file.text
-	}
-
-	if configuration.amended {
-		rename(configMap, configPrefix+utils.ComputeSHA256Hex([]byte(configuration.text))[:8], deployment)
-	}
-	return w.amendPod(decode.MapAt(deployment.Object, "spec", "template", "spec"))
+	return s.amendPod(decode.MapAt(deployment.Object, "spec", "template", "spec"))
 }
 
 func find(objects []*unstructured.Unstructured, kind string, named func(string) bool) *unstructured.Unstructured {
@@ -111,38 +104,33 @@ func find(objects []*unstructured.Unstructured, kind string, named func(string) 
 	return nil
 }
 
-// yamlFile is YAML inside a ConfigMap.
-type yamlFile struct {
-	configMap *unstructured.Unstructured
-	key       string
-	text      string
-	content   tree
-	amended   bool
-}
-
-// amendDocument lays wanted over a rendered document. It keeps the chart's text if that already says it all.
-func amendDocument(configMap *unstructured.Unstructured, key string, held *escrow, wanted tree) (yamlFile, error) {
-	text, ok := decode.MapAt(configMap.Object, "data")[key].(string)
+// amendFile lays wanted over a YAML file in a ConfigMap, and returns its content and its new text. Where the chart's
+// text already says it all, that stays, and the new text is empty.
+func amendFile(configMap *unstructured.Unstructured, key string, inserted placeholders, wanted tree) (tree, string, error) {
+	files := decode.MapAt(configMap.Object, "data")
+	text, ok := files[key].(string)
 	if !ok {
-		return yamlFile{}, fmt.Errorf("ConfigMap %s lacks %s", configMap.GetName(), key)
+		return nil, "", fmt.Errorf("ConfigMap %s lacks %s", configMap.GetName(), key)
 	}
 	rendered, err := decodeYAML(text)
 	if err != nil {
-		return yamlFile{}, fmt.Errorf("%s in ConfigMap %s: %w", key, configMap.GetName(), err)
+		return nil, "", fmt.Errorf("%s in ConfigMap %s: %w", key, configMap.GetName(), err)
 	}
-	result := yamlFile{configMap: configMap, key: key, text: text, content: utils.MergeMaps(held.restore(rendered), wanted)}
-	if result.amended = !reflect.DeepEqual(result.content, rendered); result.amended {
-		result.text, err = encodeYAML(result.content)
+	content := utils.MergeMaps(inserted.restore(rendered), wanted)
+	if reflect.DeepEqual(content, rendered) {
+		return content, "", nil
 	}
-	return result, err
+	text, err = encodeYAML(content)
+	files[key] = text
+	return content, text, err
 }
 
 // gardenletObject is what the Gardenlet that takes over after a self-upgrade must hold.
-func (w *wishes) gardenletObject(configuration tree) tree {
+func (s *settings) gardenletObject(configuration tree) tree {
 	configuration = runtime.DeepCopyJSON(configuration)
 	delete(decode.MapAt(configuration, "seedConfig", "metadata"), "name") // The Gardenlet's own name is the Seed's.
-	deployment := maps.Clone(w.deployment)
-	for _, overwrite := range w.overwrites() {
+	deployment := maps.Clone(s.deployment)
+	for _, overwrite := range s.overwrites() {
 		deployment[overwrite.field] = overwrite.text
 	}
 	return tree{"spec": tree{"config": configuration, "deployment": deployment}}
@@ -167,7 +155,7 @@ func rename(configMap *unstructured.Unstructured, name string, deployment *unstr
 }
 
 // amendPod adds what the chart cannot express.
-func (w *wishes) amendPod(pod tree) error {
+func (s *settings) amendPod(pod tree) error {
 	containers := subtrees(pod["containers"])
 	index := slices.IndexFunc(containers, func(container tree) bool { return container["name"] == gardenletName })
 	if index < 0 {
@@ -176,12 +164,12 @@ func (w *wishes) amendPod(pod tree) error {
 	container := containers[index]
 
 	// The chart knows only a variable's name and value.
-	if env := w.deployment["env"]; env != nil {
+	if env := s.deployment["env"]; env != nil {
 		container["env"] = replaceByName(container["env"], env.([]any))
 	}
-	if len(w.imports.ImagePullSecrets) > 0 {
+	if len(s.imports.ImagePullSecrets) > 0 {
 		var secrets []any
-		for _, name := range w.imports.ImagePullSecrets {
+		for _, name := range s.imports.ImagePullSecrets {
 			secrets = replaceByName(secrets, []any{tree{"name": name}})
 		}
 		pod["imagePullSecrets"] = replaceByName(pod["imagePullSecrets"], secrets)

@@ -1,11 +1,13 @@
 package chart
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -35,18 +37,17 @@ var errNoChart = errors.New("the artifact is not a Helm chart")
 
 // pull returns the archive behind an oci:// reference. Gardener's own puller takes credentials only from a cluster.
 func pull(ctx context.Context, ref string, registry imports.Registry) ([]byte, error) {
-	reference, err := parseReference(ref)
+	// A tag cannot hold a version's plus sign, so Helm pushes it as an underscore.
+	reference, err := name.ParseReference(strings.ReplaceAll(strings.TrimPrefix(ref, ociScheme), "+", "_"), name.StrictValidation)
 	if err != nil {
-		return nil, err
+		return nil, failure.Invalid.New("chart %s is not a complete OCI reference", ref).
+			WithRemedy("Write oci://<registry>/<repository>:<version>, with or without @sha256:<digest>.")
 	}
 	auth, err := authenticator(ctx, reference, registry)
 	if err != nil {
 		return nil, err
 	}
-	base, err := baseTransport(registry.CABundle)
-	if err != nil {
-		return nil, err
-	}
+	base := baseTransport(registry.CABundle)
 	defer base.CloseIdleConnections()
 
 	limited, cancel := context.WithTimeout(ctx, pullTimeout)
@@ -66,21 +67,6 @@ func pull(ctx context.Context, ref string, registry imports.Registry) ([]byte, e
 	}
 }
 
-func parseReference(ref string) (name.Reference, error) {
-	address := strings.TrimPrefix(ref, ociScheme)
-	if at := strings.Index(address, "@"); at >= 0 && (strings.Contains(address[at:], "/") || !strings.Contains(address, "/")) {
-		return nil, failure.Invalid.New("an oci:// reference may not hold credentials").
-			WithRemedy("Put them under registries.")
-	}
-	// A tag cannot hold a version's plus sign, so Helm pushes it as an underscore.
-	reference, err := name.ParseReference(strings.ReplaceAll(address, "+", "_"), name.StrictValidation)
-	if err != nil {
-		return nil, failure.Invalid.New("chart %s is not a complete OCI reference", ref).
-			WithRemedy("Write oci://<registry>/<repository>:<version>, with or without @sha256:<digest>.")
-	}
-	return reference, nil
-}
-
 func authenticator(ctx context.Context, reference name.Reference, registry imports.Registry) (authn.Authenticator, error) {
 	if registry.Username != "" || registry.Password != "" {
 		return &authn.Basic{Username: registry.Username, Password: registry.Password}, nil
@@ -94,25 +80,19 @@ func authenticator(ctx context.Context, reference name.Reference, registry impor
 	return auth, nil
 }
 
-func baseTransport(caBundle string) (*http.Transport, error) {
+func baseTransport(caBundle string) *http.Transport {
 	base := &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
 		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
 		TLSHandshakeTimeout:   answerTimeout,
 		ResponseHeaderTimeout: answerTimeout,
 	}
-	if caBundle == "" {
-		return base, nil
+	if caBundle != "" {
+		system, _ := x509.SystemCertPool() // nil where there is none
+		base.TLSClientConfig = &tls.Config{RootCAs: cmp.Or(system, x509.NewCertPool()), MinVersion: tls.VersionTLS12}
+		base.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(caBundle))
 	}
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
-	}
-	if !roots.AppendCertsFromPEM([]byte(caBundle)) {
-		return nil, failure.Invalid.New("a registry's caBundle holds no certificate").WithRemedy("Give it as PEM text, not in base64.")
-	}
-	base.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
-	return base, nil
+	return base
 }
 
 // tlsOnly keeps plain HTTP to loopback. The library would also fall back to it for every private address.
@@ -163,7 +143,7 @@ func download(reference name.Reference, options ...remote.Option) ([]byte, error
 		return nil, err
 	}
 	defer content.Close()
-	return readArchive(content)
+	return io.ReadAll(io.LimitReader(content, maxArchiveSize+1))
 }
 
 // explainPull never quotes an answer's body, where a registry may repeat the credentials.

@@ -121,7 +121,6 @@ func TestPull(t *testing.T) {
 		fails(t, ref, caOnly, failure.Unreachable, "401", "registry.password")
 		fails(t, ref, &imports.Registry{Username: "me", Password: "canary-wrong", CABundle: caOnly.CABundle}, failure.Unreachable, "401")
 		fails(t, ref, &imports.Registry{}, failure.Unreachable, "not trusted", "registries["+r.host+"].caBundle")
-		fails(t, ref, &imports.Registry{CABundle: "canary"}, failure.Invalid, "caBundle")
 	})
 	t.Run("content", func(t *testing.T) {
 		fails(t, repository+":9.9.9", &r.access, failure.Invalid, "has no chart")

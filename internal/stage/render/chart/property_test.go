@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/randfill"
 
@@ -218,5 +220,26 @@ func wantDeployment(t *testing.T, g *model.Config, got output) {
 		if !slices.Contains(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name}) {
 			t.Errorf("the pull secret %q is not in %q", name, pod.Spec.ImagePullSecrets)
 		}
+	}
+}
+
+// A seed that an earlier release installed must get no write, whatever text its imports hold. The stored checksums are
+// those of the first release. Only a new Gardener version is a reason for -update.
+func TestRenderedObjectsStayAsReleased(t *testing.T) {
+	const path = "testdata/released.golden.txt"
+	var got strings.Builder
+	for seed := range int64(20) {
+		objects := must(embedded(t).Gardenlet(randomGardenlet(seed), "v1.34.0"))
+		// The first release did not name the image in there.
+		objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetName() == SelfUpgradeName })
+		fmt.Fprintf(&got, "%d %x\n", seed, sha256.Sum256(must(json.Marshal(objects))))
+	}
+	if *update {
+		if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(string(must(os.ReadFile(path))), got.String()); diff != "" {
+		t.Errorf("-released +got:\n%s", diff)
 	}
 }

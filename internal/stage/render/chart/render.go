@@ -2,24 +2,27 @@ package chart
 
 import (
 	"bufio"
-	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"maps"
 	"strings"
 
-	"github.com/gardener/gardener/pkg/chartrenderer"
 	"github.com/gardener/gardener/pkg/utils/validation/kubernetesversion"
 	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
 
 // Render returns the chart's objects in Helm's order of installation, its crds folder first. An empty
@@ -36,43 +39,54 @@ func (c *Chart) Render(release, namespace, kubernetesVersion string, values map[
 	if wanted := c.content.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, kube.String()) {
 		return nil, failure.Invalid.New("chart %s needs Kubernetes %s, not %s", c.Source, wanted, kube.Version)
 	}
-
-	objects, err := c.definitions(values)
+	objects, err := c.render(
+		common.ReleaseOptions{Name: release, Namespace: namespace, Revision: 1, IsInstall: true},
+		&common.Capabilities{KubeVersion: common.KubeVersion{Version: kube.Version, Major: kube.Major, Minor: kube.Minor}}, values)
 	if err != nil {
-		return nil, failure.Invalid.New("cannot read the crds folder of chart %s: %w", c.Source, err)
-	}
-	renderer := chartrenderer.NewWithServerVersion(&version.Info{GitVersion: kube.Version, Major: kube.Major, Minor: kube.Minor})
-	rendered, err := renderer.RenderArchive(c.archive, release, namespace, values)
-	if err != nil {
-		return nil, failure.Invalid.New("cannot render chart %s: %s", c.Source, withoutValues(err, values))
-	}
-	for _, manifest := range rendered.Manifests {
-		decoded, err := decodeObjects([]byte(manifest.Content))
-		if err != nil {
-			return nil, failure.Invalid.New("cannot render chart %s: %s: %s", c.Source, manifest.Name, withoutValues(err, values))
-		}
-		objects = append(objects, decoded...)
+		return nil, failure.Invalid.New("cannot render chart %s: %s", c.Source, redact.Quotations(strings.TrimSpace(err.Error()), values))
 	}
 	return objects, nil
 }
 
-// definitions returns the objects in the crds folders of the chart and of the dependencies that values enable.
-func (c *Chart) definitions(values map[string]any) ([]*unstructured.Unstructured, error) {
-	if len(c.content.CRDObjects()) == 0 {
-		return nil, nil
+// render does what Gardener's renderer does. That one reads only archives, and leaves out the crds folders.
+func (c *Chart) render(release common.ReleaseOptions, capabilities *common.Capabilities, given tree) ([]*unstructured.Unstructured, error) {
+	// Choosing the dependencies changes the chart and the values, so take copies. Helm has all numbers as floats.
+	var files []*archive.BufferedFile
+	for _, file := range c.content.Raw {
+		files = append(files, &archive.BufferedFile{Name: file.Name, Data: file.Data})
 	}
-	enabled, err := loader.LoadArchive(bytes.NewReader(c.archive)) // Choosing dependencies changes a chart, so take a copy.
+	content, loadErr := loader.LoadFiles(files)
+	var values tree
+	encoded, encodeErr := json.Marshal(given)
+	if err := errors.Join(loadErr, encodeErr, json.Unmarshal(encoded, &values)); err != nil {
+		return nil, err
+	}
+	if err := chartutil.ProcessDependencies(content, values); err != nil {
+		return nil, err
+	}
+	all, err := commonutil.ToRenderValues(content, values, release, capabilities)
 	if err != nil {
 		return nil, err
 	}
-	if err := chartutil.ProcessDependencies(enabled, values); err != nil {
+	output, err := engine.Render(content, all)
+	if err != nil {
 		return nil, err
 	}
+	maps.DeleteFunc(output, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	_, sorted, err := releaseutil.SortManifests(output, nil, releaseutil.InstallOrder)
+	if err != nil {
+		return nil, err
+	}
+
+	var manifests []releaseutil.Manifest
+	for _, definition := range content.CRDObjects() {
+		manifests = append(manifests, releaseutil.Manifest{Name: definition.Filename, Content: string(definition.File.Data)})
+	}
 	var objects []*unstructured.Unstructured
-	for _, definition := range enabled.CRDObjects() {
-		decoded, err := decodeObjects(definition.File.Data)
+	for _, manifest := range append(manifests, sorted...) {
+		decoded, err := decodeObjects(manifest.Content)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", definition.Filename, err)
+			return nil, fmt.Errorf("%s: %w", manifest.Name, err)
 		}
 		objects = append(objects, decoded...)
 	}
@@ -80,7 +94,7 @@ func (c *Chart) definitions(values map[string]any) ([]*unstructured.Unstructured
 }
 
 // decodeObjects skips empty documents and opens lists.
-func decodeObjects(manifests []byte) ([]*unstructured.Unstructured, error) {
+func decodeObjects(manifests string) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	add := func(item runtime.Object) error {
 		object := item.(*unstructured.Unstructured)
@@ -90,7 +104,7 @@ func decodeObjects(manifests []byte) ([]*unstructured.Unstructured, error) {
 		objects = append(objects, object)
 		return nil
 	}
-	for documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(manifests))); ; {
+	for documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifests))); ; {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
 			return objects, nil
@@ -109,20 +123,4 @@ func decodeObjects(manifests []byte) ([]*unstructured.Unstructured, error) {
 			return nil, err
 		}
 	}
-}
-
-// withoutValues is err's message without the values that it quotes, since any of them may be a credential.
-func withoutValues(err error, values map[string]any) string {
-	const shortestCredential = 6
-	message := strings.TrimSpace(err.Error())
-	rewriteText(values, func(text string) any {
-		if len(text) >= shortestCredential {
-			quoted := strconv.Quote(text)
-			// The schema validator quotes as Go does, but with single quotes.
-			single := "'" + strings.NewReplacer(`\"`, `"`, `'`, `\'`).Replace(quoted[1:len(quoted)-1]) + "'"
-			message = strings.NewReplacer(quoted, "the value", single, "the value").Replace(message)
-		}
-		return text
-	}, func(key string) string { return key })
-	return message
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
-// wishes is what the user has configured, and so what the chart's output must hold.
-type wishes struct {
+// settings is what the user has configured, and so what the chart's output must hold.
+type settings struct {
 	imports       *imports.Imports
 	configuration tree
 	deployment    tree
@@ -26,7 +26,7 @@ type wishes struct {
 	kubeconfigs tree
 }
 
-func wishesOf(g *model.Config) (*wishes, error) {
+func settingsOf(g *model.Config) (*settings, error) {
 	configuration, configurationErr := toTree(g.Values)
 	deployment, deploymentErr := toTree(g.Deployment)
 	if err := errors.Join(configurationErr, deploymentErr); err != nil {
@@ -36,33 +36,33 @@ func wishesOf(g *model.Config) (*wishes, error) {
 	if g.Image.Ref != "" {
 		deployment = utils.MergeMaps(deployment, tree{"image": tree{"ref": g.Image.Ref}})
 	}
-	w := &wishes{imports: g.Imports, configuration: configuration, deployment: deployment, kubeconfigs: tree{}}
+	s := &settings{imports: g.Imports, configuration: configuration, deployment: deployment, kubeconfigs: tree{}}
 	// To the chart a kubeconfig is content. It gives the gardenlet the path, which must stay.
 	seed := decode.MapAt(configuration, "seedClientConnection")
 	if kubeconfig, _ := seed["kubeconfig"].(string); kubeconfig != "" {
-		w.kubeconfigs["seedClientConnection"] = tree{"kubeconfig": kubeconfig}
+		s.kubeconfigs["seedClientConnection"] = tree{"kubeconfig": kubeconfig}
 	}
 	if g.Imports.Bootstrap == seedmanagementv1alpha1.BootstrapNone {
-		w.kubeconfigs["gardenClientConnection"] = tree{"kubeconfig": g.Imports.GardenletKubeconfig}
+		s.kubeconfigs["gardenClientConnection"] = tree{"kubeconfig": g.Imports.GardenletKubeconfig}
 	}
-	for connection := range w.kubeconfigs {
+	for connection := range s.kubeconfigs {
 		delete(decode.MapAt(configuration, connection), "kubeconfig")
 	}
-	return w, nil
+	return s, nil
 }
 
-// chartValues translates the wishes into the chart's terms.
-func (w *wishes) chartValues() (tree, error) {
-	values, err := toTree(w.imports.ChartValues)
+// chartValues translates the settings into the chart's terms.
+func (s *settings) chartValues() (tree, error) {
+	values, err := toTree(s.imports.ChartValues)
 	if err != nil {
 		return nil, err
 	}
 	// The imports have made sure that none of these is also in chartValues.
-	maps.Copy(values, w.deployment)
-	for _, overwrite := range w.overwrites() {
+	maps.Copy(values, s.deployment)
+	for _, overwrite := range s.overwrites() {
 		values[overwrite.value] = overwrite.text
 	}
-	configuration := utils.MergeMaps(runtime.DeepCopyJSON(w.configuration), w.kubeconfigs)
+	configuration := utils.MergeMaps(runtime.DeepCopyJSON(s.configuration), s.kubeconfigs)
 	if garden := decode.MapAt(configuration, "gardenClientConnection"); garden["bootstrapKubeconfig"] != nil {
 		garden["bootstrapKubeconfig"] = tree{"secretRef": garden["bootstrapKubeconfig"]}
 	}
@@ -82,11 +82,11 @@ func (w *wishes) chartValues() (tree, error) {
 // overwrite is an image vector overwrite, with its names in the chart and in a Gardenlet's spec.deployment.
 type overwrite struct{ value, field, text string }
 
-func (w *wishes) overwrites() []overwrite {
+func (s *settings) overwrites() []overwrite {
 	return slices.DeleteFunc([]overwrite{
-		{"imageVectorOverwrite", "imageVectorOverwrite", string(w.imports.ImageVectorOverwrite)},
-		{"componentImageVectorOverwrites", "componentImageVectorOverwrite", string(w.imports.ComponentImageVectorOverwrites)},
-		{"chartsImageVectorOverwrite", "chartsImageVectorOverwrite", string(w.imports.ChartsImageVectorOverwrite)},
+		{"imageVectorOverwrite", "imageVectorOverwrite", string(s.imports.ImageVectorOverwrite)},
+		{"componentImageVectorOverwrites", "componentImageVectorOverwrite", string(s.imports.ComponentImageVectorOverwrites)},
+		{"chartsImageVectorOverwrite", "chartsImageVectorOverwrite", string(s.imports.ChartsImageVectorOverwrite)},
 	}, func(o overwrite) bool { return o.text == "" })
 }
 
@@ -109,8 +109,8 @@ func fillRequired(values, chartDefaults, gardenletDefaults tree, uses map[string
 	}
 }
 
-// spellOutZeroes gets a nodeToleration of 0 past the chart's "if", which would drop the pod's toleration.
-func spellOutZeroes(nodeToleration tree) {
+// zeroesAsText gets a nodeToleration of 0 past the chart's "if", which would drop the pod's toleration.
+func zeroesAsText(nodeToleration tree) {
 	for key, seconds := range nodeToleration {
 		if seconds == int64(0) {
 			nodeToleration[key] = "0"

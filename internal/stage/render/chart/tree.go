@@ -8,26 +8,20 @@ import (
 	"unicode"
 
 	yaml "go.yaml.in/yaml/v2"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	sigsyaml "sigs.k8s.io/yaml"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
 // A tree is JSON data in the form that unstructured objects use: whole numbers are int64, so trees compare exactly.
 type tree = map[string]any
 
 func toTree(value any) (tree, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
+	var result tree
+	if err := decode.Into(value, &result); err != nil || result == nil {
+		return tree{}, err
 	}
-	return decodeJSON(data)
-}
-
-func decodeJSON(data []byte) (result tree, err error) {
-	if err = utiljson.Unmarshal(data, &result); result == nil {
-		result = tree{}
-	}
-	return result, err
+	return result, nil
 }
 
 func decodeYAML(text string) (tree, error) {
@@ -35,7 +29,7 @@ func decodeYAML(text string) (tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decodeJSON(data)
+	return toTree(json.RawMessage(data))
 }
 
 // encodeYAML falls back on JSON, which is YAML too, for the few trees that the YAML library gets wrong, such as one
@@ -68,26 +62,4 @@ func subtrees(list any) []tree {
 		}
 	}
 	return result
-}
-
-// rewriteText returns a copy of value with each string and each key rewritten.
-func rewriteText(value any, rewrite func(string) any, rewriteKey func(string) string) any {
-	switch value := value.(type) {
-	case string:
-		return rewrite(value)
-	case []any:
-		result := make([]any, len(value))
-		for i, item := range value {
-			result[i] = rewriteText(item, rewrite, rewriteKey)
-		}
-		return result
-	case tree:
-		result := make(tree, len(value))
-		for key, item := range value {
-			result[rewriteKey(key)] = rewriteText(item, rewrite, rewriteKey)
-		}
-		return result
-	default:
-		return value
-	}
 }
