@@ -12,7 +12,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
 
-//go:generate go run ../hack/schema -dir .
+//go:generate go run ../hack/schema -root ..
 
 const subject = "imports"
 

@@ -3,13 +3,13 @@ package main
 import (
 	"path"
 	"reflect"
-	"slices"
 	"strings"
 
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
+	"github.com/invopop/jsonschema"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,159 +17,116 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
-// schema is the part of JSON Schema draft-07 that the imports need.
-type schema struct {
-	Schema      string             `json:"$schema,omitempty"`
-	Title       string             `json:"title,omitempty"`
-	Description string             `json:"description,omitempty"`
-	Ref         string             `json:"$ref,omitempty"`
-	AllOf       []*schema          `json:"allOf,omitempty"`
-	Type        any                `json:"type,omitempty"` // a name, or a list of names
-	Enum        []any              `json:"enum,omitempty"`
-	Pattern     string             `json:"pattern,omitempty"`
-	Items       *schema            `json:"items,omitempty"`
-	Required    []string           `json:"required,omitempty"`
-	Properties  map[string]*schema `json:"properties,omitempty"`
-	Additional  any                `json:"additionalProperties,omitempty"` // a schema, or false
-	Definitions map[string]*schema `json:"definitions,omitempty"`
+func generate() (*jsonschema.Schema, error) {
+	reflector := jsonschema.Reflector{Anonymous: true, ExpandedStruct: true, Namer: definitionName, Mapper: formInFiles, AdditionalFields: fieldsInFiles}
+	if err := reflector.AddGoComments(path.Dir(reflect.TypeFor[imports.Imports]().PkgPath()), "imports", jsonschema.WithFullComment()); err != nil {
+		return nil, err
+	}
+	root := reflector.Reflect(imports.Imports{})
+	for name, definition := range root.Definitions {
+		// Gardener's types require nothing here, since a parent or a Shoot may supply any field.
+		if !strings.HasPrefix(name, "imports.") {
+			definition.Required = nil
+		}
+		adapt(definition)
+	}
+	adapt(root)
+
+	root.Version, root.Title = "http://json-schema.org/draft-07/schema#", "Imports of landscaper-gardenlet"
+	root.Type, root.Extras, root.Required = "object", nil, []string{"apiVersion", "kind"}
+	root.Properties.Value("apiVersion").Enum = []any{imports.APIVersion}
+	root.Properties.Value("kind").Enum = []any{imports.Kind}
+	root.Properties.Value("bootstrap").Enum = []any{
+		seedmanagementv1alpha1.BootstrapToken, seedmanagementv1alpha1.BootstrapServiceAccount, seedmanagementv1alpha1.BootstrapNone,
+	}
+	lifecycle := root.Definitions["imports.Lifecycle"].Properties
+	lifecycle.Value("reconcile").Enum = []any{imports.AfterGardenlet, imports.BeforeGardenlet}
+	lifecycle.Value("delete").Enum = []any{imports.First, imports.Last}
+	lifecycle.Value("migrate").Enum = []any{imports.First, imports.Last}
+	return root, nil
 }
 
-var (
-	// A key with nothing under it is null. That is no fault: it unsets the field, or masks a parent's.
-	objectOrNull = []string{"object", "null"}
-	textMap      = &schema{Type: objectOrNull, Additional: &schema{Type: "string"}}
-
-	// byType has the types whose form in a file is not their form in Go.
-	byType = map[reflect.Type]schema{
-		reflect.TypeFor[metav1.Duration]():      {Type: "string", Pattern: `^[-+]?(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)$`},
-		reflect.TypeFor[metav1.Time]():          {Type: []string{"string", "null"}},
-		reflect.TypeFor[metav1.FieldsV1]():      {Type: objectOrNull},
-		reflect.TypeFor[resource.Quantity]():    {Type: []string{"string", "number"}},
-		reflect.TypeFor[intstr.IntOrString]():   {Type: []string{"string", "integer"}},
-		reflect.TypeFor[runtime.RawExtension](): {Type: objectOrNull},
-		reflect.TypeFor[lsv1alpha1.AnyJSON]():   {Type: []string{"object", "string", "null"}},
-		reflect.TypeFor[[]byte]():               {Type: "string"},
-		reflect.TypeFor[imports.Document]():     {Type: []string{"object", "string", "null"}},
-		reflect.TypeFor[imports.SecretData](): {
-			Type: objectOrNull, Properties: map[string]*schema{"stringData": textMap}, Additional: &schema{Type: "string"},
-		},
+// definitionName is a name such as core.v1.Volume, since several packages have types of the same name.
+func definitionName(t reflect.Type) string {
+	if t.Kind() != reflect.Struct {
+		return t.Name()
 	}
-
-	enums = map[string][]any{
-		"Imports.APIVersion": {imports.APIVersion},
-		"Imports.Kind":       {imports.Kind},
-		"Imports.Bootstrap": {
-			seedmanagementv1alpha1.BootstrapToken, seedmanagementv1alpha1.BootstrapServiceAccount, seedmanagementv1alpha1.BootstrapNone,
-		},
-		"Lifecycle.Reconcile": {imports.AfterGardenlet, imports.BeforeGardenlet},
-		"Lifecycle.Delete":    {imports.First, imports.Last},
-		"Lifecycle.Migrate":   {imports.First, imports.Last},
-	}
-
-	// oldFields are the fields of 2022 that imports.Load converts or ignores.
-	oldFields = map[reflect.Type]struct {
-		name  string
-		value reflect.Type
-	}{
-		reflect.TypeFor[seedmanagementv1alpha1.GardenletDeployment]():     {"vpa", reflect.TypeFor[bool]()},
-		reflect.TypeFor[gardenletconfigv1alpha1.GardenClientConnection](): {"gardenClusterCACert", reflect.TypeFor[string]()},
-		reflect.TypeFor[gardencorev1beta1.SeedSpec]():                     {"secretRef", reflect.TypeFor[corev1.SecretReference]()},
-		reflect.TypeFor[gardencorev1beta1.Backup]():                       {"secretRef", reflect.TypeFor[corev1.SecretReference]()},
-		reflect.TypeFor[gardencorev1beta1.SeedDNSProvider]():              {"secretRef", reflect.TypeFor[corev1.SecretReference]()},
-	}
-)
-
-type generator struct {
-	comments    map[string]string
-	definitions map[string]*schema
-}
-
-func generate(comments map[string]string) *schema {
-	g := generator{comments: comments, definitions: map[string]*schema{}}
-	root := g.object(reflect.TypeFor[imports.Imports]())
-	root.Schema, root.Title = "http://json-schema.org/draft-07/schema#", "Imports of landscaper-gardenlet"
-	root.Type, root.Required, root.Definitions = "object", []string{"apiVersion", "kind"}, g.definitions
-	return root
-}
-
-func (g generator) of(t reflect.Type) *schema {
-	if special, ok := byType[t]; ok {
-		return &special
-	}
-	switch zero := reflect.Zero(t); {
-	case t.Kind() == reflect.Pointer:
-		return g.of(t.Elem())
-	case t.Kind() == reflect.Struct:
-		return g.reference(t)
-	case t.Kind() == reflect.Map:
-		return &schema{Type: objectOrNull, Additional: nullable(g.of(t.Elem()))}
-	case t.Kind() == reflect.Slice:
-		return &schema{Type: []string{"array", "null"}, Items: g.of(t.Elem())}
-	case t.Kind() == reflect.Interface:
-		return &schema{}
-	case t.Kind() == reflect.String:
-		return &schema{Type: "string"}
-	case t.Kind() == reflect.Bool:
-		return &schema{Type: "boolean"}
-	case zero.CanFloat():
-		return &schema{Type: "number"}
-	}
-	return &schema{Type: "integer"}
-}
-
-func nullable(s *schema) *schema {
-	if name, ok := s.Type.(string); ok {
-		s.Type = []string{name, "null"}
-	}
-	return s
-}
-
-// reference defines a struct once, under a name such as core.v1.Volume.
-func (g generator) reference(t reflect.Type) *schema {
 	parent, name := path.Split(t.PkgPath())
 	if strings.HasPrefix(name, "v1") {
 		name = path.Base(parent) + "." + name
 	}
-	name += "." + t.Name()
-	if _, known := g.definitions[name]; !known {
-		g.definitions[name] = nil // ends the recursion of a type that holds itself
-		g.definitions[name] = g.object(t)
-	}
-	return &schema{Ref: "#/definitions/" + name}
+	return name + "." + t.Name()
 }
 
-func (g generator) object(t reflect.Type) *schema {
-	object := &schema{Type: objectOrNull, Properties: map[string]*schema{}, Additional: false}
-	ours := t.PkgPath() == reflect.TypeFor[imports.Imports]().PkgPath()
-	for name, field := range decode.Fields(t) {
-		if ours && name == "componentConfiguration" {
-			field.Type = reflect.TypeFor[gardenletconfigv1alpha1.GardenletConfiguration]()
+// formInFiles describes the types whose form in a file is not their form in Go.
+func formInFiles(t reflect.Type) *jsonschema.Schema {
+	switch t {
+	case reflect.TypeFor[metav1.Duration]():
+		return &jsonschema.Schema{Type: "string", Pattern: `^[-+]?(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)$`}
+	case reflect.TypeFor[metav1.Time]():
+		return anyOf("string", "null")
+	case reflect.TypeFor[metav1.FieldsV1](), reflect.TypeFor[runtime.RawExtension]():
+		return anyOf("object", "null")
+	case reflect.TypeFor[resource.Quantity]():
+		return anyOf("string", "number")
+	case reflect.TypeFor[intstr.IntOrString]():
+		return anyOf("string", "integer")
+	case reflect.TypeFor[lsv1alpha1.AnyJSON](), reflect.TypeFor[imports.Document]():
+		return anyOf("object", "string", "null")
+	case reflect.TypeFor[imports.SecretData]():
+		texts := func() *jsonschema.Schema {
+			return &jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Type: "string"}}
 		}
-		property := g.of(field.Type)
-		// Gardener's types require nothing here, since a parent or a Shoot may supply any field.
-		if id := t.Name() + "." + field.Name; ours {
-			property.Enum = enums[id]
-			property = described(property, strings.Replace(g.comments[id], field.Name, name, 1))
-			if !strings.Contains(field.Tag.Get("json"), ",omit") {
-				object.Required = append(object.Required, name)
-			}
-		}
-		object.Properties[name] = property
+		data := texts()
+		data.Properties = jsonschema.NewProperties()
+		data.Properties.Set("stringData", texts())
+		return data
 	}
-	slices.Sort(object.Required)
-	if old, ok := oldFields[t]; ok {
-		object.Properties[old.name] = described(g.of(old.value), "Deprecated: converted or ignored, with a warning.")
-	}
-	return object
+	return nil
 }
 
-func described(s *schema, description string) *schema {
-	if s.Ref != "" { // Draft-07 ignores the siblings of $ref.
-		s = &schema{AllOf: []*schema{s}}
+func anyOf(types ...string) *jsonschema.Schema {
+	return &jsonschema.Schema{Extras: map[string]any{"type": types}}
+}
+
+// fieldsInFiles gives componentConfiguration its real type, and adds the fields of 2022 that imports.Load still takes.
+func fieldsInFiles(t reflect.Type) []reflect.StructField {
+	old := func(name string, t reflect.Type) []reflect.StructField {
+		tag := `json:"` + name + `" jsonschema_description:"Deprecated: converted or ignored, with a warning."`
+		return []reflect.StructField{{Name: "Old", Type: t, Tag: reflect.StructTag(tag)}}
 	}
-	s.Description = description
-	return s
+	switch t {
+	case reflect.TypeFor[imports.Imports](), reflect.TypeFor[imports.Parent]():
+		configuration, _ := t.FieldByName("ComponentConfiguration")
+		configuration.Type = reflect.TypeFor[gardenletconfigv1alpha1.GardenletConfiguration]()
+		return []reflect.StructField{configuration}
+	case reflect.TypeFor[seedmanagementv1alpha1.GardenletDeployment]():
+		return old("vpa", reflect.TypeFor[bool]())
+	case reflect.TypeFor[gardenletconfigv1alpha1.GardenClientConnection]():
+		return old("gardenClusterCACert", reflect.TypeFor[string]())
+	case reflect.TypeFor[gardencorev1beta1.SeedSpec](), reflect.TypeFor[gardencorev1beta1.Backup](),
+		reflect.TypeFor[gardencorev1beta1.SeedDNSProvider]():
+		return old("secretRef", reflect.TypeFor[corev1.SecretReference]())
+	}
+	return nil
+}
+
+// adapt allows null for maps, lists and a map's values: a key with nothing under it unsets the field, or masks a
+// parent's. It also begins each description with the field's name in a file, instead of its name in Go.
+func adapt(s *jsonschema.Schema) {
+	allowNull := func(s *jsonschema.Schema) { s.Type, s.Extras = "", anyOf(s.Type, "null").Extras }
+	if s.Type == "object" || s.Type == "array" {
+		allowNull(s)
+	}
+	if values := s.AdditionalProperties; values != nil && values.Type != "" {
+		allowNull(values)
+	}
+	for name, property := range s.Properties.FromOldest() {
+		if first, rest, _ := strings.Cut(property.Description, " "); strings.EqualFold(first, name) {
+			property.Description = name + " " + strings.ReplaceAll(rest, "\n", " ")
+		}
+		adapt(property)
+	}
 }
