@@ -74,7 +74,7 @@ type Imports struct {
 	SkipChecks []string `json:"skipChecks,omitempty"`
 	// Timeout limits the whole run. The default is 15m.
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
-	// Uninstall, set to the seed's name, makes a reconcile remove the seed.
+	// Uninstall makes a reconcile remove the seed, if it is set to the seed's name.
 	Uninstall string `json:"uninstall,omitempty"`
 }
 

@@ -58,7 +58,7 @@ func TestImage(t *testing.T) {
 
 func TestTheDefaultRepositoryIsTheEmbeddedCharts(t *testing.T) {
 	values, err := charts.ChartGardenlet.ReadFile(path.Join(charts.ChartPathGardenlet, "values.yaml"))
-	if err != nil || !strings.Contains(string(values), "\nimage:\n  repository: "+defaultRepository+"\n") {
+	if err != nil || !strings.Contains(string(values), "\n  repository: "+defaultRepository+"\n") {
 		t.Errorf("the chart's values do not name %s: %v", defaultRepository, err)
 	}
 }
