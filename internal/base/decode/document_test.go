@@ -78,6 +78,7 @@ func TestRefusals(t *testing.T) {
 		"duplicate run-on key":  {"{a:canary, a:canary}", `duplicate key "a..."`},
 		"tab as indentation":    {"a:\n\tb: canary\n", "line 2 is indented with a tab"},
 		"no-break space":        {"a:\u00a0canary\nb: 1\n", "line 1 has a no-break space"},
+		"comment in JSON":       {"{\n  // canary\n  \"a\": 1,\n  \"b\": 2\n}", "line 2 is a comment"},
 		"Markdown fence":        {"```yaml\na: canary\n```\n", "line 1 is a Markdown fence"},
 		"half a character":      {`{"a": "canary\ud83c"}`, "line 1: an escape stands for half a character"},
 		"open quote":            {"a: 1\nb: \"canary\n", "line 2"},

@@ -86,6 +86,7 @@ var likelyCauses = []struct {
 	description string
 }{
 	{regexp.MustCompile("(?m)^```"), "is a Markdown fence"},
+	{regexp.MustCompile(`(?m)^[ \t]*//`), "is a comment, which JSON does not allow"},
 	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab, and YAML takes only spaces"},
 	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "has a no-break space in place of a space"},
 }
