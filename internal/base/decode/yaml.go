@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
@@ -165,6 +166,9 @@ type guess struct{ value any }
 
 func (g guess) MarshalJSON() ([]byte, error) { return json.Marshal(g.value) }
 
+// oldBooleans are those that only YAML 1.1 has, which Kubernetes and Helm read.
+var oldBooleans = sets.New("y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "n", "N", "no", "No", "NO", "off", "Off", "OFF")
+
 func scalar(node *yaml.Node) (any, error) {
 	guessUnless := func(text string, value any) (any, error) {
 		if text != node.Value {
@@ -182,8 +186,8 @@ func scalar(node *yaml.Node) (any, error) {
 		return nil, nil
 	case tag == "!!bool" && node.Decode(&truth) == nil:
 		return truth, nil
-	case tag == "!!str" && node.Style == 0 && len(node.Value) <= len("yes") && node.Decode(&truth) == nil:
-		return guess{truth}, nil // Kubernetes and Helm read YAML 1.1, which has more booleans.
+	case tag == "!!str" && node.Style == 0 && oldBooleans.Has(node.Value) && node.Decode(&truth) == nil:
+		return guess{truth}, nil
 	case tag == "!!str", tag == "!!timestamp", tag == "!!binary", tag == "!!merge":
 		return node.Value, nil
 	case tag != "!!int" && tag != "!!float":
