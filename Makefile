@@ -6,8 +6,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS = -s -w -X main.version=$(VERSION)
 BINARY := bin/landscaper-gardenlet
 
-LANDSCAPE := etcd kube-apiserver kube-controller-manager gardener-apiserver gardener-controller-manager
-TEST_TOOLS := $(LANDSCAPE) gardener-resource-manager gardener-admission-controller gardenlet helm registry
+LANDSCAPE := etcd kube-apiserver kube-controller-manager gardener-apiserver gardener-controller-manager gardener-admission-controller
+GARDENLET := gardener-resource-manager gardenlet
+TEST_TOOLS := $(LANDSCAPE) $(GARDENLET) helm registry
 # Tests mostly wait, so more run at once than there are cores. Each holds a seed cluster of about 500 MB.
 PARALLEL ?= 6
 # check-vet does the vetting. Go may reuse a unit test's result, but cannot know when the binary under test/e2e has changed.
@@ -25,11 +26,11 @@ build: ## Build bin/landscaper-gardenlet
 	@go build -ldflags '$(LDFLAGS)' -o $(BINARY) ./cmd/landscaper-gardenlet
 
 demo: build ## Install, rerun, change and delete a gardenlet in a local landscape
-sandbox: build ## Keep a local landscape up, to try the job by hand
+sandbox: build ## Keep a local landscape up, to try the job by hand; STAND_IN=1 spares the real gardenlet
 demo sandbox:
-	@hack/install-tools.sh $(LANDSCAPE) >/dev/null
+	@hack/install-tools.sh $(LANDSCAPE) $(if $(STAND_IN),,$(GARDENLET)) >/dev/null
 	@go build -o bin/sandbox ./test/sandbox/cmd/sandbox
-	@bin/sandbox $(if $(filter demo,$@),-demo) $(BINARY)
+	@bin/sandbox $(if $(filter demo,$@),-demo) $(if $(STAND_IN),-stand-in) $(BINARY)
 
 tools: ## Build the servers that the tests run, into a cache outside the work tree
 	@hack/install-tools.sh $(TEST_TOOLS) >/dev/null

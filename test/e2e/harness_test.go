@@ -56,7 +56,7 @@ func newSeedNamed(t *testing.T, name string) *seed {
 // wrapLease gives a lease its default inputs, and releases it when the test ends.
 func wrapLease(t *testing.T, lease *sandbox.Seed) *seed {
 	t.Cleanup(func() {
-		if log := lease.StandIn.Log(); t.Failed() && log != "" {
+		if log := lease.Node.Log(); t.Failed() && log != "" {
 			t.Logf("the pods of %s logged:\n%s", lease.Name, lastLines(log, 40))
 		}
 		if err := lease.Release(context.Background()); err != nil {
@@ -172,7 +172,7 @@ func lasting(cluster string, all, before sandbox.Objects) []string {
 // wantNothingLeft fails the test unless the leftovers are none, once the garbage collectors have had their time.
 func (s *seed) wantNothingLeft() {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), sandbox.Patience/4)
+	ctx, cancel := context.WithTimeout(s.t.Context(), sandbox.WaitLimit/4)
 	defer cancel()
 	must(s.t, sandbox.Eventually(ctx, func() error {
 		if left := s.leftovers(); len(left) > 0 {

@@ -30,8 +30,11 @@ import (
 var resourceManagerConfig []byte
 
 // RunResourceManager has the real gardener-resource-manager serve the class seed. As on a real seed, it starts only once a
-// gardenlet has installed the CRDs.
+// gardenlet has installed the CRDs. A real gardenlet deploys its own.
 func (s *Seed) RunResourceManager() {
+	if s.StandIn == nil {
+		return
+	}
 	s.runWithCRDs("gardener-resource-manager", func(ctx context.Context) error {
 		return s.runResourceManager(ctx, s.Cluster, func(config Document) {
 			config.Set("controllers.resourceClass", v1beta1constants.SeedResourceManagerClass)

@@ -3,9 +3,12 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gardener/gardener/pkg/client/kubernetes"
@@ -42,6 +45,7 @@ type Cluster struct {
 	Admin Access
 
 	name, dir  string
+	port       int
 	processes  *process.Group
 	frontProxy pki.Pair
 
@@ -53,13 +57,13 @@ type Cluster struct {
 
 // startCluster starts the API server alone.
 func (l *Landscape) startCluster(ctx context.Context, name string, flags ...string) (*Cluster, error) {
-	ports, err := freePorts(1)
+	port, err := process.FreePort()
 	if err != nil {
 		return nil, err
 	}
 	frontProxyCA := pki.NewCA(name + "-front-proxy")
 	c := &Cluster{
-		URL: "https://127.0.0.1:" + ports[0], CA: pki.NewCA(name),
+		URL: "https://127.0.0.1:" + strconv.Itoa(port), CA: pki.NewCA(name), port: port,
 		name: name, dir: filepath.Join(l.Processes.Dir, name), processes: l.Processes,
 		frontProxy: frontProxyCA.Client("front-proxy", nil, pki.Year),
 	}
@@ -76,11 +80,14 @@ func (l *Landscape) startCluster(ctx context.Context, name string, flags ...stri
 	}); err != nil {
 		return nil, err
 	}
+	if !slices.Contains(flags, authorizationFlag) {
+		flags = append(flags, "--authorization-mode=RBAC")
+	}
 	c.apiServerFlags = append(flags,
-		"--bind-address=127.0.0.1", "--secure-port="+ports[0], "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--bind-address=127.0.0.1", "--secure-port="+strconv.Itoa(port), "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		"--etcd-servers="+l.etcdURL, "--etcd-prefix=/"+name, "--etcd-count-metric-poll-period=0",
 		"--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "--client-ca-file=ca.crt",
-		"--authorization-mode=RBAC", "--enable-bootstrap-token-auth",
+		"--enable-bootstrap-token-auth",
 		"--service-account-issuer="+c.URL, "--service-account-key-file=signing.key", "--service-account-signing-key-file=signing.key",
 		"--requestheader-client-ca-file=front-proxy-ca.crt", "--requestheader-allowed-names=front-proxy",
 		"--requestheader-username-headers="+proxy.UserHeader, "--requestheader-group-headers="+proxy.GroupHeader,
@@ -94,18 +101,21 @@ func (l *Landscape) startCluster(ctx context.Context, name string, flags ...stri
 	return c, c.StartAPIServer(ctx)
 }
 
-func (l *Landscape) startSeedCluster(ctx context.Context, name string) (*Cluster, error) {
-	c, err := l.startCluster(ctx, name)
+func (l *Landscape) startSeedCluster(ctx context.Context, name string, flags []string, controllers ...string) (*Cluster, error) {
+	c, err := l.startCluster(ctx, name, flags...)
 	if err == nil {
-		err = c.startControllerManager(ctx, "deployment", "replicaset", "job")
+		err = c.startControllerManager(ctx, append(controllers, "deployment", "replicaset", "job")...)
 	}
 	if err == nil {
 		err = c.notePristine(ctx)
 	}
-	if err != nil && c != nil {
+	if err == nil {
+		return c, nil
+	}
+	if c != nil {
 		c.stop()
 	}
-	return c, err
+	return nil, fmt.Errorf("starting the cluster %s: %w", name, err)
 }
 
 // StartBareCluster starts an API server with no controller manager, as envtest does, until the lease ends. The access leads

@@ -1,9 +1,14 @@
 package sandbox
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
 	"context"
-	_ "embed"
+	"embed"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"slices"
 	"strconv"
@@ -31,6 +36,8 @@ var (
 	operatorManifests string
 	//go:embed manifests/provider.yaml
 	providerManifests string
+	//go:embed manifests/chart
+	providerChart embed.FS
 	//go:embed manifests/controller-manager.yaml
 	controllerManagerConfig string
 )
@@ -40,13 +47,17 @@ var gardenerAPIs = []schema.GroupVersion{
 	operationsv1alpha1.SchemeGroupVersion, securityv1alpha1.SchemeGroupVersion,
 }
 
-// Garden is a cluster with gardener-apiserver and gardener-controller-manager. All leases share it.
+// Garden is a cluster with Gardener's API server, controller manager and admission controller. All leases share it.
 type Garden struct {
 	*Cluster
 }
 
 func (l *Landscape) startGarden(ctx context.Context) (*Garden, error) {
-	cluster, err := l.startCluster(ctx, "garden")
+	admission, err := l.prepareAdmissionController()
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := l.startCluster(ctx, "garden", authorizationFlag)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +75,30 @@ func (l *Landscape) startGarden(ctx context.Context) (*Garden, error) {
 	starts, startCtx := errgroup.WithContext(ctx)
 	starts.Go(func() error { return g.startControllerManager(startCtx, "csrsigning") })
 	starts.Go(func() error { return g.startGardenerControllerManager(startCtx) })
-	starts.Go(func() error { return g.ApplyYAML(startCtx, providerManifests) })
+	starts.Go(func() error { return admission.start(startCtx, g) })
+	starts.Go(func() error { return g.addProvider(startCtx) })
 	return g, starts.Wait()
+}
+
+// addProvider registers the provider type local, with a chart that makes only a ConfigMap.
+func (g *Garden) addProvider(ctx context.Context) error {
+	chart, err := fs.Sub(providerChart, "manifests/chart")
+	if err != nil {
+		return err
+	}
+	var archive bytes.Buffer
+	compressor := gzip.NewWriter(&archive)
+	files := tar.NewWriter(compressor)
+	if err := errors.Join(files.AddFS(chart), files.Close(), compressor.Close()); err != nil {
+		return err
+	}
+	if err := g.Create(ctx, &gardencorev1.ControllerDeployment{
+		ObjectMeta: metav1.ObjectMeta{Name: "provider-local"},
+		Helm:       &gardencorev1.HelmControllerDeployment{RawChart: archive.Bytes()},
+	}); err != nil {
+		return err
+	}
+	return g.ApplyYAML(ctx, providerManifests)
 }
 
 // setVersion publishes the version that the garden claims to have.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -64,7 +65,7 @@ func (s *Seed) Helm(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	return cmd, writeFiles(s.dir, map[string][]byte{"helm.kubeconfig": []byte(s.ClusterAccess.Kubeconfig())})
 }
 
-// HelmUpgrade returns the command `helm upgrade --install --wait` for the release gardenlet. It does not wait for the Seed.
+// HelmUpgrade returns the command `helm upgrade --install --wait`. It does not wait for the Seed.
 func (s *Seed) HelmUpgrade(ctx context.Context, values Document, flags ...string) (*exec.Cmd, error) {
 	chart, err := GardenletChart()
 	if err != nil {
@@ -73,7 +74,7 @@ func (s *Seed) HelmUpgrade(ctx context.Context, values Document, flags ...string
 	if err := writeFiles(s.dir, map[string][]byte{"values.yaml": []byte(values.YAML())}); err != nil {
 		return nil, err
 	}
-	args := []string{"upgrade", "--install", "--wait", "gardenlet", chart, "--values", filepath.Join(s.dir, "values.yaml")}
+	args := []string{"upgrade", "--install", "--wait", cmp.Or(s.HelmRelease, "gardenlet"), chart, "--values", filepath.Join(s.dir, "values.yaml")}
 	return s.Helm(ctx, append(args, flags...)...)
 }
 

@@ -1,7 +1,7 @@
 // Package sandbox runs a Gardener landscape on loopback: one garden, and a pool of clusters that tests lease as seeds.
 //
-// Every server is the real program. Only the kubelet and its gardenlet are played, by package standin. Nothing here shares
-// code with the job.
+// Every server is the real program, and the node and the cloud are played. A seed's gardenlet is the real one or a stand-in.
+// Nothing here shares code with the job.
 package sandbox
 
 import (
@@ -95,15 +95,14 @@ func (l *Landscape) takeCluster(ctx context.Context) (*Cluster, error) {
 		return cluster, nil
 	}
 
+	return l.startSeedCluster(ctx, l.nextClusterName(), nil)
+}
+
+func (l *Landscape) nextClusterName() string {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.clusters++
-	name := "seed-" + strconv.Itoa(l.clusters)
-	l.mu.Unlock()
-	cluster, err := l.startSeedCluster(ctx, name)
-	if err != nil {
-		return nil, fmt.Errorf("starting the cluster %s: %w", name, err)
-	}
-	return cluster, nil
+	return "seed-" + strconv.Itoa(l.clusters)
 }
 
 func (l *Landscape) takeIdle() *Cluster {

@@ -17,7 +17,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
 )
 
-// Registry is a real OCI registry on loopback, with TLS and a password.
+// Registry is a real OCI registry on loopback.
 type Registry struct {
 	// Host has the port too.
 	Host               string
@@ -28,49 +28,80 @@ type Registry struct {
 	dir       string
 	processes *process.Group
 	server    *process.Server
+	pushFlags []string
 }
 
-// StartRegistry returns an empty registry that ends with Stop, or with the group. It needs no landscape.
+// StartRegistry returns an empty registry with TLS and a password. It ends with Stop, or with the group, and needs no landscape.
 func StartRegistry(ctx context.Context, processes *process.Group) (*Registry, error) {
+	r, err := newRegistry(processes)
+	if err != nil {
+		return nil, err
+	}
+	ca := pki.NewCA("registry")
+	r.Username, r.Password, r.CA = "robot", rand.String(24), string(ca.Cert)
+	r.pushFlags = []string{"--username", r.Username, "--password", r.Password, "--ca-file", filepath.Join(r.dir, "ca.crt")}
+	hash, err := bcrypt.GenerateFromPassword([]byte(r.Password), bcrypt.MinCost)
+	if err != nil {
+		return nil, err
+	}
+	serving := ca.Server()
+	if err := writeFiles(r.dir, map[string][]byte{
+		"htpasswd": fmt.Appendf(nil, "%s:%s\n", r.Username, hash), "ca.crt": ca.Cert, "tls.crt": serving.Cert, "tls.key": serving.Key,
+	}); err != nil {
+		return nil, err
+	}
+	config := Document{}.
+		Set("http.tls", Document{"certificate": "tls.crt", "key": "tls.key"}).
+		Set("auth.htpasswd", Document{"realm": "sandbox", "path": "htpasswd"})
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: ca.Pool()}, DisableKeepAlives: true}}
+	return r, r.serve(ctx, config, answers(client, "https://"+r.Host+"/"))
+}
+
+// PublishGardenletChart returns a reference from which the seed's gardenlet can pull its own chart, with no CA and no password.
+func (s *Seed) PublishGardenletChart(ctx context.Context) (string, error) {
+	source, err := GardenletChart()
+	if err != nil {
+		return "", err
+	}
+	r, err := newRegistry(s.landscape.Processes)
+	if err != nil {
+		return "", err
+	}
+	r.pushFlags = []string{"--plain-http"}
+	if err := r.serve(ctx, Document{}, answers(http.DefaultClient, "http://"+r.Host+"/")); err != nil {
+		return "", err
+	}
+	s.atRelease(r.Stop)
+	chart, err := r.PushChart(ctx, source, GardenerVersion)
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimPrefix(chart.Reference, "oci://"), s.Expose(chart.Reference)
+}
+
+func newRegistry(processes *process.Group) (*Registry, error) {
 	ports, err := freePorts(1)
 	if err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp(processes.Dir, "registry-")
-	if err != nil {
-		return nil, err
-	}
-	ca := pki.NewCA("registry")
-	r := &Registry{
-		Host: "127.0.0.1:" + ports[0], Username: "robot", Password: rand.String(24), CA: string(ca.Cert),
-		dir: dir, processes: processes,
-	}
+	return &Registry{Host: "127.0.0.1:" + ports[0], dir: dir, processes: processes}, err
+}
 
-	hash, err := bcrypt.GenerateFromPassword([]byte(r.Password), bcrypt.MinCost)
-	if err != nil {
-		return nil, err
-	}
-	config := Document{"version": "0.1"}.
+func (r *Registry) serve(ctx context.Context, config Document, ready func(context.Context) error) (err error) {
+	config.Set("version", "0.1").Set("http.addr", r.Host).
 		Set("log", Document{"level": "error", "accesslog": Document{"disabled": true}}).
-		Set("storage.filesystem.rootdirectory", filepath.Join(dir, "storage")).
-		Set("http", Document{"addr": r.Host, "tls": Document{"certificate": "tls.crt", "key": "tls.key"}}).
-		Set("auth.htpasswd", Document{"realm": "sandbox", "path": "htpasswd"})
-	serving := ca.Server()
-	if err := writeFiles(dir, map[string][]byte{
-		"config.yaml": []byte(config.YAML()), "htpasswd": fmt.Appendf(nil, "%s:%s\n", r.Username, hash),
-		"ca.crt": ca.Cert, "tls.crt": serving.Cert, "tls.key": serving.Key,
-	}); err != nil {
-		return nil, err
+		Set("storage.filesystem.rootdirectory", filepath.Join(r.dir, "storage"))
+	if err := writeFiles(r.dir, map[string][]byte{"config.yaml": []byte(config.YAML())}); err != nil {
+		return err
 	}
-	if r.server, err = processes.Serve(dir, "registry", "serve", "config.yaml"); err != nil {
-		return nil, err
+	if r.server, err = r.processes.Serve(r.dir, "registry", "serve", "config.yaml"); err != nil {
+		return err
 	}
-	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: ca.Pool()}, DisableKeepAlives: true}}
-	if err := r.server.Await(ctx, answers(client, "https://"+r.Host+"/")); err != nil {
+	if err = r.server.Await(ctx, ready); err != nil {
 		r.Stop()
-		return nil, err
 	}
-	return r, nil
+	return err
 }
 
 // Stop ends the registry.
@@ -117,8 +148,7 @@ func (r *Registry) PushChart(ctx context.Context, chartDir, version string) (Cha
 	if err != nil || len(archives) != 1 {
 		return Chart{}, fmt.Errorf("helm has packaged %q, want one archive", archives)
 	}
-	output, err := helm("push", archives[0], "oci://"+r.Host+"/charts",
-		"--username", r.Username, "--password", r.Password, "--ca-file", filepath.Join(r.dir, "ca.crt"))
+	output, err := helm(append([]string{"push", archives[0], "oci://" + r.Host + "/charts"}, r.pushFlags...)...)
 	if err != nil {
 		return Chart{}, err
 	}

@@ -62,7 +62,7 @@ func lease(t *testing.T) *sandbox.Seed {
 	must(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log(s.StandIn.Log())
+			t.Log(s.Node.Log())
 		}
 		must(t, s.Release(context.Background()))
 	})

@@ -16,6 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/container"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/node"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/pki"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/standin"
@@ -28,11 +31,20 @@ type Seed struct {
 	Name    string
 	Garden  *Garden
 	Cluster *Cluster
-	StandIn *standin.StandIn
+	Node    *node.Node
+
+	// StandIn runs the pods of a seed from Lease, and Containers runs those of one from LeaseReal. The other is nil.
+	StandIn    *standin.StandIn
+	Containers *container.Runtime
 
 	// GardenAccess and ClusterAccess are an administrator's, through proxies that record the job's requests in Traffic.
 	GardenAccess, ClusterAccess Access
 	Traffic                     *proxy.Traffic
+
+	// AloneInGarden may be set for the only lease of a landscape. GardenObjects then lists the whole garden.
+	AloneInGarden bool
+	// HelmRelease is the name under which Helm installs the gardenlet. The default is gardenlet.
+	HelmRelease string
 
 	landscape *Landscape
 	// dir is for the files of servers that end with the lease.
@@ -49,20 +61,23 @@ func UniqueName() string {
 	return "eu-" + rand.String(7)
 }
 
-// Lease returns a seed of the given name. Two leases of one name are two clusters that claim the same Seed.
+// Lease returns a seed whose gardenlet is the stand-in. Two leases of one name are two clusters that claim the same Seed.
 func (l *Landscape) Lease(ctx context.Context, name string) (*Seed, error) {
 	cluster, err := l.takeCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &Seed{Name: name, Garden: l.Garden, Cluster: cluster, Traffic: &proxy.Traffic{}, landscape: l}
-	if err := s.setUp(ctx); err != nil {
+	if err = s.openProxies(); err == nil {
+		err = s.startStandIn(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Release(ctx))
 	}
 	return s, nil
 }
 
-func (s *Seed) setUp(ctx context.Context) (err error) {
+func (s *Seed) openProxies() (err error) {
 	if s.dir, err = os.MkdirTemp(s.landscape.Processes.Dir, s.Name+"-"); err != nil {
 		return err
 	}
@@ -77,18 +92,28 @@ func (s *Seed) setUp(ctx context.Context) (err error) {
 		return err
 	}
 	s.GardenAccess, s.ClusterAccess = s.Garden.Admin.Via(garden.URL), s.Cluster.Admin.Via(cluster.URL)
+	return nil
+}
 
+func (s *Seed) startStandIn(ctx context.Context) error {
 	source, err := process.GardenerSource()
 	if err != nil {
 		return err
 	}
-	if s.StandIn, err = standin.Start(ctx, standin.Cluster{
-		Config: s.Cluster.Admin.RESTConfig(), Client: s.Cluster.WithWatch, Serving: s.Cluster.CA.Server().TLS(),
-		GardenerSource: source, DefaultVersion: GardenerVersion,
+	s.StandIn = standin.New(standin.Cluster{
+		Config: s.Cluster.Admin.RESTConfig(), Client: s.Cluster.WithWatch, GardenerSource: source, DefaultVersion: GardenerVersion,
+	})
+	return s.startNode(ctx, s.StandIn, 2*time.Second)
+}
+
+func (s *Seed) startNode(ctx context.Context, runtime node.Runtime, maxBackOff time.Duration) (err error) {
+	if s.Node, err = node.Start(ctx, node.Config{
+		Access: s.Cluster.Admin.RESTConfig(), Client: s.Cluster.WithWatch, Serving: s.Cluster.CA.Server().TLS(),
+		Runtime: runtime, MaxBackOff: maxBackOff,
 	}); err != nil {
 		return err
 	}
-	s.atRelease(s.StandIn.Stop)
+	s.atRelease(s.Node.Stop)
 	return nil
 }
 
@@ -104,7 +129,11 @@ func (s *Seed) Release(ctx context.Context) error {
 
 	var reset sync.WaitGroup
 	defer reset.Wait()
-	reset.Go(func() { s.landscape.returnCluster(ctx, s.Cluster) })
+	if s.Containers != nil {
+		s.Cluster.stop() // A real gardenlet changes what the cluster started with.
+	} else {
+		reset.Go(func() { s.landscape.returnCluster(ctx, s.Cluster) })
+	}
 
 	all, err := s.Garden.Objects(ctx)
 	if err == nil {
@@ -124,11 +153,30 @@ func (s *Seed) atRelease(stop func()) {
 
 // Proxy opens a further address of a cluster, such as a second one of the garden. Its requests go into Traffic under name.
 func (s *Seed) Proxy(name string, cluster *Cluster) (*proxy.Proxy, error) {
-	p, err := proxy.Start(name, proxy.Upstream{URL: cluster.URL, CA: cluster.CA, FrontProxy: cluster.frontProxy}, s.Traffic)
-	if err == nil {
-		s.atRelease(p.Close)
+	return s.proxy(name, cluster, cluster.CA)
+}
+
+// PublicGardenAddress opens an address of the garden whose certificate is not of the garden's CA, as behind a load balancer with
+// a publicly signed one. The access is an administrator's, and trusts both CAs.
+func (s *Seed) PublicGardenAddress() (Access, error) {
+	public := pki.NewCA("public")
+	p, err := s.proxy("garden", s.Garden.Cluster, public)
+	if err != nil {
+		return Access{}, err
 	}
-	return p, err
+	access := s.Garden.Admin.Via(p.URL)
+	access.CA = slices.Concat(public.Cert, access.CA)
+	return access, nil
+}
+
+func (s *Seed) proxy(name string, cluster *Cluster, signer *pki.CA) (*proxy.Proxy, error) {
+	upstream := proxy.Upstream{URL: cluster.URL, CA: cluster.CA, FrontProxy: cluster.frontProxy}
+	p, err := proxy.Start(name, upstream, signer.Server(), s.Traffic)
+	if err != nil {
+		return nil, err
+	}
+	s.atRelease(p.Close)
+	return p, s.Expose(p.URL)
 }
 
 // Distant returns the same access by way of a relay with the given round trip.
@@ -138,12 +186,15 @@ func (s *Seed) Distant(access Access, roundTrip time.Duration) (Access, error) {
 		return Access{}, err
 	}
 	s.atRelease(delay.Close)
-	return access.Via(delay.URL), nil
+	return access.Via(delay.URL), s.Expose(delay.URL)
 }
 
 // GardenObjects lists what belongs to the seed in the garden.
 func (s *Seed) GardenObjects(ctx context.Context) (Objects, error) {
 	all, err := s.Garden.Objects(ctx)
+	if s.AloneInGarden {
+		return all, err
+	}
 	return s.own(all), err
 }
 

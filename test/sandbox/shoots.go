@@ -273,7 +273,7 @@ func (s *Seed) gardenMeta(name string) metav1.ObjectMeta {
 
 // createAdmitted keeps trying, since the garden's admission looks for what the object refers to in caches that lag.
 func (s *Seed) createAdmitted(ctx context.Context, object client.Object) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience/9)
+	ctx, cancel := context.WithTimeout(ctx, WaitLimit/9)
 	defer cancel()
 	return Eventually(ctx, func() error { return s.Garden.Create(context.WithoutCancel(ctx), object) })
 }

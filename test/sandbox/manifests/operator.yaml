@@ -1,4 +1,4 @@
-# What gardener-operator puts into a garden that runs without the seed authorizer.
+# What gardener-operator puts into a garden.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -29,23 +29,12 @@ subjects: [{kind: Group, name: "system:bootstrappers"}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata: {name: "gardener.cloud:system:seeds"}
-rules:
-- {apiGroups: ["*"], resources: ["*"], verbs: ["*"]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: "gardener.cloud:system:seeds"}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "gardener.cloud:system:seeds"}
-subjects: [{kind: Group, name: "gardener.cloud:system:seeds"}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
 metadata: {name: "gardener.cloud:system:read-global-resources"}
 rules:
 - apiGroups: [core.gardener.cloud]
   resources: [cloudprofiles, controllerregistrations, exposureclasses, seeds]
   verbs: [get, list, watch]
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -81,3 +70,11 @@ apiVersion: v1
 kind: Service
 metadata: {namespace: kube-system, name: gardener-apiserver}
 spec: {type: ExternalName, externalName: localhost}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  namespace: garden
+  name: global-monitoring
+  labels: {gardener.cloud/role: global-monitoring}
+stringData: {username: admin, password: example, auth: "admin:example"}

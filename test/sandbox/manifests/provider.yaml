@@ -1,4 +1,4 @@
-# What an administrator adds to a garden for the provider type `local`, which has no controller here.
+# What an administrator adds to a garden for the provider type `local`, whose controller the package cloud plays.
 apiVersion: v1
 kind: Secret
 metadata: {namespace: garden, name: dns}
@@ -8,6 +8,8 @@ apiVersion: core.gardener.cloud/v1beta1
 kind: ControllerRegistration
 metadata: {name: provider-local}
 spec:
+  deployment:
+    deploymentRefs: [{name: provider-local}]
   resources:
   - {type: local, kind: BackupBucket}
   - {type: local, kind: BackupEntry}

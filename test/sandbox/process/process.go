@@ -62,6 +62,9 @@ func (g *Group) Command(ctx context.Context, program string, args ...string) *ex
 	return cmd
 }
 
+// Frugal is the environment of a Go program that saves on garbage collection and idle threads. Some twenty share the cores.
+var Frugal = []string{"GOGC=400", "GOMAXPROCS=1"}
+
 // Server is a running tool.
 type Server struct {
 	tool, log string
@@ -85,8 +88,8 @@ func (g *Group) Serve(dir, tool string, args ...string) (*Server, error) {
 	cmd := g.Command(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 	// Nothing is inherited: KUBECONFIG or a proxy variable would lead a server off this machine. The registry exports
-	// traces unless it is told not to. Some twenty servers share the cores, so each saves on garbage collection and idle threads.
-	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "GOGC=400", "GOMAXPROCS=1", "OTEL_TRACES_EXPORTER=none"}
+	// traces unless it is told not to.
+	cmd.Env = append([]string{"HOME=" + dir, "TMPDIR=" + dir, "OTEL_TRACES_EXPORTER=none"}, Frugal...)
 	if err := cmd.Start(); err != nil {
 		kill()
 		return nil, fmt.Errorf("starting %s: %w", tool, err)

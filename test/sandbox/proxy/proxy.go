@@ -39,7 +39,7 @@ type Upstream struct {
 	FrontProxy pki.Pair
 }
 
-// Proxy is another address of an API server. To a client it has the same CA and knows the same users.
+// Proxy is another address of an API server. It knows the same users.
 type Proxy struct {
 	URL string
 
@@ -55,7 +55,7 @@ var quiet = log.New(io.Discard, "", 0)
 
 // Start returns a proxy on loopback. Requests of the job and of Helm go into traffic under the given name; those of others,
 // such as the gardenlet, pass untouched.
-func Start(name string, upstream Upstream, traffic *Traffic) (*Proxy, error) {
+func Start(name string, upstream Upstream, serving pki.Pair, traffic *Traffic) (*Proxy, error) {
 	target, err := url.Parse(upstream.URL)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func Start(name string, upstream Upstream, traffic *Traffic) (*Proxy, error) {
 			ErrorLog:      quiet,
 			ErrorHandler:  drop,
 		},
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{upstream.CA.Server().TLS()}, ClientAuth: tls.RequestClientCert},
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{serving.TLS()}, ClientAuth: tls.RequestClientCert},
 		ErrorLog:  quiet,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connectionKey{}, &connection{Conn: conn})

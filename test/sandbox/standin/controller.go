@@ -21,6 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/node"
 )
 
 // seedController is the leader's work once the Seed is registered.
@@ -98,12 +100,12 @@ func (c *seedController) follow(ctx context.Context, list client.ObjectList, fie
 			}
 		}()
 		if err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
-			c.worker.logf("Retrying: %v", err)
+			c.container.Logf("Retrying: %v", err)
 		}
 		if time.Since(started) > maxBackOff {
 			backOff = firstBackOff
 		}
-		pause(ctx, backOff, changed)
+		node.Pause(ctx, backOff, changed)
 		backOff = min(2*backOff, maxBackOff/2)
 	}
 }
@@ -213,10 +215,10 @@ func (c *seedController) care(ctx context.Context, seed *gardencorev1beta1.Seed)
 
 // noteHealth stamps the moment at which the Seed, as this pod reports it, turns healthy.
 func (c *seedController) noteHealth(seed *gardencorev1beta1.Seed) {
-	healthy := CheckSeed(seed, c.worker.pod.Name) == nil
+	healthy := CheckSeed(seed, c.container.Pod.Name) == nil
 	if healthy && !c.healthy {
-		c.worker.count(func(s *Stats) { s.HealthyAt = time.Now() })
-		c.worker.logf("The Seed is healthy")
+		c.standIn.count(func(s *Stats) { s.HealthyAt = time.Now() })
+		c.container.Logf("The Seed is healthy")
 	}
 	c.healthy = healthy
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gardener/gardener/pkg/gardenlet/bootstrap"
 	"github.com/gardener/gardener/pkg/gardenlet/bootstrappers"
 	"github.com/gardener/gardener/pkg/utils"
+	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
@@ -25,18 +26,30 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/yaml"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/node"
+)
+
+const (
+	// leasePeriod is how often the real gardenlet renews its Leases.
+	leasePeriod = 2 * time.Second
+	retryPeriod = 200 * time.Millisecond
+	maxBackOff  = 2 * time.Second
+
+	tokenPath = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 )
 
 // gardenlet is one run of a gardenlet's container.
 type gardenlet struct {
-	worker *worker
-	role   role
-	files  map[string][]byte
-	config *gardenletconfigv1alpha1.GardenletConfiguration
+	standIn   *StandIn
+	container *node.Container
+	role      role
+	config    *gardenletconfigv1alpha1.GardenletConfiguration
 
 	// seed acts with the pod's own rights.
 	seed client.Client
@@ -46,8 +59,8 @@ type gardenlet struct {
 }
 
 // newGardenlet does what every pod does, leader or not: it loads and validates the configuration.
-func newGardenlet(w *worker, r role, mounted mounts) (*gardenlet, error) {
-	config, err := mounted.gardenletConfig(w.pod)
+func (s *StandIn) newGardenlet(c *node.Container, r role) (*gardenlet, error) {
+	config, err := mountedConfig(c)
 	if err != nil {
 		return nil, err
 	}
@@ -58,39 +71,39 @@ func newGardenlet(w *worker, r role, mounted mounts) (*gardenlet, error) {
 		return nil, errors.New("seedConfig.metadata.name must be set in the gardenlet configuration")
 	}
 
-	access := rest.AnonymousClientConfig(w.cluster.Config)
-	access.BearerToken = mounted.token
+	access := rest.AnonymousClientConfig(s.cluster.Config)
+	access.BearerToken = string(c.Files[tokenPath])
 	if file := config.SeedClientConnection.Kubeconfig; file != "" {
-		if access, err = restConfig(mounted.files[file]); err != nil {
+		if access, err = restConfig(c.Files[file]); err != nil {
 			return nil, fmt.Errorf("loading %s: %w", file, err)
 		}
 	}
-	seed, err := client.New(access, client.Options{Scheme: kubernetes.SeedScheme, Mapper: w.cluster.Client.RESTMapper()})
-	return &gardenlet{worker: w, role: r, files: mounted.files, config: config, seed: seed}, err
+	seed, err := client.New(access, client.Options{Scheme: kubernetes.SeedScheme, Mapper: s.cluster.Client.RESTMapper()})
+	return &gardenlet{standIn: s, container: c, role: r, config: config, seed: seed}, err
 }
 
 // run stands by until it is the leader, and then leads. It returns why the process exits.
 func (g *gardenlet) run(ctx context.Context) error {
-	g.worker.logf("Starting gardenlet %s", g.role.pod.Version)
+	g.container.Logf("Starting gardenlet %s", g.role.pod.Version)
 	select {
-	case g.worker.leadership <- struct{}{}:
+	case g.standIn.leadership <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	defer func() { <-g.worker.leadership }()
+	defer func() { <-g.standIn.leadership }()
 	defer g.resign(ctx)
-	for err := g.holdElection(ctx, g.worker.pod.Name); err != nil; err = g.holdElection(ctx, g.worker.pod.Name) {
-		g.worker.logf("Cannot acquire the election Lease: %v", err)
-		if pause(ctx, retryPeriod, nil); ctx.Err() != nil {
+	for err := g.holdElection(ctx, g.container.Pod.Name); err != nil; err = g.holdElection(ctx, g.container.Pod.Name) {
+		g.container.Logf("Cannot acquire the election Lease: %v", err)
+		if node.Pause(ctx, retryPeriod, nil); ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
-	g.worker.logf("Elected leader")
+	g.container.Logf("Elected leader")
 
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
-		for pause(ctx, leasePeriod, nil); ctx.Err() == nil; pause(ctx, leasePeriod, nil) {
-			_ = g.holdElection(ctx, g.worker.pod.Name) // A leader outlasts a restart of its API server.
+		for node.Pause(ctx, leasePeriod, nil); ctx.Err() == nil; node.Pause(ctx, leasePeriod, nil) {
+			_ = g.holdElection(ctx, g.container.Pod.Name) // A leader outlasts a restart of its API server.
 		}
 		return nil
 	})
@@ -100,7 +113,7 @@ func (g *gardenlet) run(ctx context.Context) error {
 
 // holdElection writes the election Lease. The pods share a process, so the election itself is a channel.
 func (g *gardenlet) holdElection(ctx context.Context, holder string) error {
-	g.worker.count(func(s *Stats) { s.Leader = holder })
+	g.standIn.count(func(s *Stats) { s.Leader = holder })
 	election := g.config.LeaderElection
 	if !*election.LeaderElect {
 		return nil
@@ -108,7 +121,7 @@ func (g *gardenlet) holdElection(ctx context.Context, holder string) error {
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: election.ResourceNamespace, Name: election.ResourceName}}
 	_, err := controllerutil.CreateOrUpdate(ctx, g.seed, lease, func() error {
 		if holder != "" {
-			holder += "_" + string(g.worker.pod.UID)
+			holder += "_" + string(g.container.Pod.UID)
 		}
 		lease.Spec.HolderIdentity = &holder
 		lease.Spec.LeaseDurationSeconds = new(int32(election.LeaseDuration.Seconds()))
@@ -169,14 +182,14 @@ func (g *gardenlet) connectToGarden(ctx context.Context) error {
 	result := &bootstrappers.KubeconfigBootstrapResult{}
 	err := (&bootstrappers.GardenKubeconfig{RuntimeClient: g.seed, Log: logr.Discard(), Config: g.config, Result: result}).Start(ctx)
 	if result.CSRName != "" {
-		g.worker.logf("Obtained a client certificate by %s", result.CSRName)
-		g.worker.count(func(s *Stats) { s.Bootstraps++ })
+		g.container.Logf("Obtained a client certificate by %s", result.CSRName)
+		g.standIn.count(func(s *Stats) { s.Bootstraps++ })
 	}
 	if err != nil {
 		return err
 	}
 	if result.Kubeconfig == nil {
-		result.Kubeconfig = g.files[g.config.GardenClientConnection.Kubeconfig]
+		result.Kubeconfig = g.container.Files[g.config.GardenClientConnection.Kubeconfig]
 	}
 	access, err := restConfig(result.Kubeconfig)
 	if err != nil {
@@ -211,16 +224,19 @@ func (g *gardenlet) registerSeed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g.worker.logf("Seed %s: %s", seed.Name, outcome)
+	g.container.Logf("Seed %s: %s", seed.Name, outcome)
 	if outcome == controllerutil.OperationResultCreated {
-		g.worker.count(func(s *Stats) { s.Registrations++ })
+		g.standIn.count(func(s *Stats) { s.Registrations++ })
 	}
-	return nil
+	// The seed authorizer allows this once it has learnt of the Seed, and so also what follows.
+	return wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
+		return g.garden.Get(ctx, client.ObjectKey{Name: gardenerutils.ComputeGardenNamespace(seed.Name)}, &corev1.Namespace{}) == nil, nil
+	})
 }
 
 func (g *gardenlet) handOverForSelfUpgrades(ctx context.Context) error {
 	configMap := &corev1.ConfigMap{}
-	err := g.seed.Get(ctx, client.ObjectKey{Namespace: g.worker.pod.Namespace, Name: "gardenlet-selfupgrade-config"}, configMap)
+	err := g.seed.Get(ctx, client.ObjectKey{Namespace: g.container.Pod.Namespace, Name: "gardenlet-selfupgrade-config"}, configMap)
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -239,6 +255,3 @@ func (g *gardenlet) handOverForSelfUpgrades(ctx context.Context) error {
 	patch := `{"spec":{"template":{"metadata":{"labels":{"gardenlet.gardener.landscaper.gardener.cloud/seed":null}}}}}`
 	return g.seed.Patch(ctx, deployment, client.RawPatch(types.MergePatchType, []byte(patch)))
 }
-
-// leasePeriod is how often the real gardenlet renews its Leases.
-const leasePeriod = 2 * time.Second

@@ -124,12 +124,3 @@ func (r role) await(ctx context.Context, matches func(Behaviour) bool) (Behaviou
 		}
 	}
 }
-
-// pause waits for a duration, or less if the script is replaced or the context ends.
-func pause(ctx context.Context, d time.Duration, changed <-chan struct{}) {
-	select {
-	case <-time.After(d):
-	case <-changed:
-	case <-ctx.Done():
-	}
-}

@@ -21,6 +21,8 @@ import (
 	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/node"
 )
 
 // syncSeed reconciles a new generation, or a deletion, and writes the status in the real gardenlet's order.
@@ -56,7 +58,7 @@ func (c *seedController) syncSeed(ctx context.Context) error {
 func (c *seedController) reportStart(
 	ctx context.Context, seed *gardencorev1beta1.Seed, operation gardencorev1beta1.LastOperationType,
 ) error {
-	server, err := discovery.NewDiscoveryClientForConfig(c.worker.cluster.Config)
+	server, err := discovery.NewDiscoveryClientForConfig(c.standIn.cluster.Config)
 	if err != nil {
 		return err
 	}
@@ -116,7 +118,7 @@ func (c *seedController) reconcile(ctx context.Context, seed *gardencorev1beta1.
 	}
 
 	b, changed := c.role.now()
-	pause(ctx, b.ReconcileTime, changed)
+	node.Pause(ctx, b.ReconcileTime, changed)
 	b, err := c.role.await(ctx, func(b Behaviour) bool { return !b.HoldReconcile })
 	if err != nil {
 		return err
@@ -169,9 +171,9 @@ func (c *seedController) delete(ctx context.Context, seed *gardencorev1beta1.See
 		if len(buckets) == 0 {
 			break
 		}
-		pause(ctx, retryPeriod/2, nil)
+		node.Pause(ctx, retryPeriod/2, nil)
 	}
-	for deadline := time.Now().Add(leasePeriod); ; pause(ctx, retryPeriod/2, nil) {
+	for deadline := time.Now().Add(leasePeriod); ; node.Pause(ctx, retryPeriod/2, nil) {
 		installations, err := controllerutils.DetermineControllerInstallationAssociations(ctx, c.garden, c.name)
 		if err != nil {
 			return err
@@ -202,7 +204,7 @@ func (c *seedController) delete(ctx context.Context, seed *gardencorev1beta1.See
 	if err := c.removeSystem(ctx, isGarden); err != nil {
 		return err
 	}
-	c.worker.logf("Removing the Seed's finalizer")
+	c.container.Logf("Removing the Seed's finalizer")
 	// This form leaves alone the finalizers that gardener-controller-manager removes at the same moment.
 	patch := fmt.Appendf(nil, `{"metadata":{"$deleteFromPrimitiveList/finalizers":[%q]}}`, gardencorev1beta1.GardenerName)
 	return c.garden.Patch(ctx, seed, client.RawPatch(types.StrategicMergePatchType, patch))

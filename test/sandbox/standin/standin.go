@@ -1,36 +1,25 @@
-// Package standin plays the one part of the sandbox that is not real: a seed cluster's scheduler and kubelet, and the
-// gardenlet in its pods.
+// Package standin is a node.Runtime that plays the gardenlet inside this process, for what the real one cannot be made to do
+// quickly. Any other pod just runs.
 //
 // It knows only what is in the cluster. A pod's gardenlet reads the mounted configuration, acts with the pod's
 // ServiceAccount, and reaches the garden by Gardener's own bootstrap code.
 package standin
 
 import (
+	"cmp"
 	"context"
-	"crypto/tls"
-	"fmt"
-	"net"
-	"net/http"
-	"strconv"
-	"strings"
+	"errors"
 	"sync"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-)
 
-// The cluster's only node. Its internal address is never dialled: the API server is told to use the external one.
-const (
-	nodeName = "sandbox"
-	nodeIP   = "10.240.0.1"
-	podIP    = "10.241.0.2"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/node"
 )
 
 // Cluster is the seed cluster that a stand-in serves.
@@ -38,8 +27,6 @@ type Cluster struct {
 	// Config and Client are an administrator's.
 	Config *rest.Config
 	Client client.Client
-	// Serving is the certificate with which pod logs are served on loopback.
-	Serving tls.Certificate
 	// GardenerSource is the directory of the Gardener module, which has the CRDs.
 	GardenerSource string
 	// DefaultVersion is the version of a gardenlet whose image has none in its tag.
@@ -60,68 +47,20 @@ type Stats struct {
 	HealthyAt time.Time
 }
 
-// StandIn runs the pods of one cluster.
+// StandIn runs the containers of one cluster.
 type StandIn struct {
 	cluster Cluster
 	script  script
 	// leadership holds a token while a gardenlet leads.
 	leadership chan struct{}
 
-	stop    context.CancelFunc
-	running sync.WaitGroup
-
 	mu    sync.Mutex
-	pods  map[types.UID]*worker
 	stats Stats
-	log   []string
 }
 
-// Start registers a node, and runs every pod of the cluster on it until Stop.
-func Start(ctx context.Context, cluster Cluster) (*StandIn, error) {
-	clientset, err := kubernetes.NewForConfig(cluster.Config)
-	if err != nil {
-		return nil, err
-	}
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{cluster.Serving}})
-	if err != nil {
-		return nil, err
-	}
-	if err := cluster.Client.Create(ctx, node(listener.Addr().(*net.TCPAddr))); err != nil {
-		_ = listener.Close()
-		return nil, fmt.Errorf("registering the node: %w", err)
-	}
-
-	s := &StandIn{
-		cluster:    cluster,
-		script:     script{changed: make(chan struct{})},
-		leadership: make(chan struct{}, 1),
-		pods:       map[types.UID]*worker{},
-	}
-	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", s.serveLog)
-	server := &http.Server{Handler: routes}
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-	s.running.Go(func() { _ = server.Serve(listener) })
-
-	pods := informers.NewSharedInformerFactory(clientset, 0).Core().V1().Pods().Informer()
-	if _, err := pods.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(pod any) { s.observe(ctx, pod, false) },
-		UpdateFunc: func(old, pod any) { s.replace(ctx, old, pod) },
-		DeleteFunc: func(pod any) { s.observe(ctx, pod, true) },
-	}); err != nil {
-		s.Stop()
-		return nil, err
-	}
-	s.running.Go(func() { pods.RunWithContext(ctx) })
-	return s, nil
-}
-
-// Stop ends the stand-in for good, as if the node had lost its network: pods keep their status, and no longer terminate.
-func (s *StandIn) Stop() {
-	s.stop()
-	s.running.Wait()
+// New returns a stand-in whose pods are all quick and healthy.
+func New(cluster Cluster) *StandIn {
+	return &StandIn{cluster: cluster, script: script{changed: make(chan struct{})}, leadership: make(chan struct{}, 1)}
 }
 
 // Stats returns what has happened so far.
@@ -131,94 +70,91 @@ func (s *StandIn) Stats() Stats {
 	return s.stats
 }
 
-// Log returns what all pods have logged, to explain a failed test.
-func (s *StandIn) Log() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return strings.Join(s.log, "\n")
-}
-
 func (s *StandIn) count(change func(*Stats)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.stats)
 }
 
-// replace handles an update, which after a lost watch may be another pod of the same name.
-func (s *StandIn) replace(ctx context.Context, old, pod any) {
-	if old.(*corev1.Pod).UID != pod.(*corev1.Pod).UID {
-		s.observe(ctx, old, true)
+// Obstacle returns what the pod is missing, or else what the script has for it.
+func (s *StandIn) Obstacle(c *node.Container) (node.Obstacle, <-chan struct{}) {
+	b, changed := s.role(c).now()
+	obstacle := node.Obstacle{Unschedulable: b.Unschedulable}
+	switch {
+	case c.Missing != nil:
+		obstacle.Waiting = c.Missing
+	case b.PullError != "":
+		obstacle.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: b.PullError}
+	case b.ConfigError != "":
+		obstacle.Waiting = &corev1.ContainerStateWaiting{Reason: node.ConfigError, Message: b.ConfigError}
 	}
-	s.observe(ctx, pod, false)
+	return obstacle, changed
 }
 
-// observe gives a new pod its worker, and tells the worker when the pod is deleted.
-func (s *StandIn) observe(ctx context.Context, object any, gone bool) {
-	if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
-		object = tombstone.Obj
+// Run plays the container.
+func (s *StandIn) Run(ctx context.Context, c *node.Container) error {
+	r := s.role(c)
+	if r.pod.IsGardenlet() && c.Restarts() == 0 {
+		s.count(func(s *Stats) { s.PodsStarted++ })
 	}
-	pod := object.(*corev1.Pod)
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	w, known := s.pods[pod.UID]
-	if !known {
-		alive, kill := context.WithCancel(ctx)
-		w = &worker{StandIn: s, pod: pod.DeepCopy(), kill: kill}
-		s.pods[pod.UID] = w
-		s.running.Go(func() {
-			w.run(alive)
-			w.remove(ctx)
-		})
+	err := s.play(ctx, c, r)
+	if ctx.Err() != nil {
+		return err
 	}
-	if gone || pod.DeletionTimestamp != nil {
-		w.kill()
+	s.count(func(s *Stats) { s.Crashes++ })
+	crash, scripted := errors.AsType[*Crash](err)
+	if !scripted {
+		return err
 	}
-	if gone {
-		delete(s.pods, pod.UID)
+	for _, line := range crash.Log {
+		c.Logf("%s", line)
 	}
+	return &node.Exit{Code: cmp.Or(crash.ExitCode, 1), Message: crash.Message}
 }
 
-func (s *StandIn) serveLog(out http.ResponseWriter, req *http.Request) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, w := range s.pods {
-		if w.pod.Namespace != req.PathValue("namespace") || w.pod.Name != req.PathValue("pod") {
-			continue
+func (s *StandIn) role(c *node.Container) role {
+	pod := Pod{Pod: c.Pod, Version: s.cluster.DefaultVersion, Config: &gardenletconfigv1alpha1.GardenletConfiguration{}}
+	if _, tag := c.Image(); tag != "" {
+		if _, err := semver.NewVersion(tag); err == nil || !pod.IsGardenlet() {
+			pod.Version = tag
 		}
-		lines := w.lines
-		if req.FormValue("previous") == "true" {
-			lines = w.previousLines
-		}
-		if lines == nil {
-			http.Error(out, fmt.Sprintf("pod %q has no such log", w.pod.Name), http.StatusBadRequest)
-			return
-		}
-		if tail, err := strconv.Atoi(req.FormValue("tailLines")); err == nil {
-			lines = lines[max(0, len(lines)-tail):]
-		}
-		for _, line := range lines {
-			_, _ = fmt.Fprintln(out, line)
-		}
-		return
 	}
-	http.NotFound(out, req)
+	if config, err := mountedConfig(c); err == nil {
+		pod.Config = config
+	}
+	return role{script: &s.script, pod: pod}
 }
 
-func node(kubelet *net.TCPAddr) *corev1.Node {
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:   nodeName,
-			Labels: map[string]string{corev1.LabelTopologyRegion: "local", corev1.LabelTopologyZone: "local-a"},
-		},
-		Spec: corev1.NodeSpec{PodCIDR: "10.241.0.0/24"},
-		Status: corev1.NodeStatus{
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
-			Addresses: []corev1.NodeAddress{
-				{Type: corev1.NodeInternalIP, Address: nodeIP},
-				{Type: corev1.NodeExternalIP, Address: kubelet.IP.String()},
-			},
-			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(kubelet.Port)}},
-		},
+// play returns why the container exited.
+func (s *StandIn) play(ctx context.Context, c *node.Container, r role) error {
+	b, changed := r.now()
+	if b.Crash != nil {
+		return b.Crash
 	}
+	tasks, ctx := errgroup.WithContext(ctx)
+	if r.pod.IsGardenlet() {
+		g, err := s.newGardenlet(c, r)
+		if err != nil {
+			return err
+		}
+		tasks.Go(func() error { return g.run(ctx) })
+	}
+	tasks.Go(func() error {
+		b, err := r.await(ctx, func(b Behaviour) bool { return b.Crash != nil })
+		if err != nil {
+			return err
+		}
+		return b.Crash
+	})
+	// The real readiness probe starts after 10 s, so a container that fails at its start is never Ready. Here it is Ready
+	// at once, unless it has crashed before.
+	if c.Restarts() > 0 {
+		b.ReadyAfter = max(b.ReadyAfter, time.Second)
+	}
+	if b.ReadyAfter > 0 {
+		c.SetReady(ctx, false)
+		node.Pause(ctx, b.ReadyAfter, changed)
+	}
+	c.SetReady(ctx, true)
+	return tasks.Wait()
 }

@@ -53,7 +53,7 @@ func (c *seedController) installSystem(ctx context.Context, seed *gardencorev1be
 		return err
 	}
 	// The real gardenlet has gardener-resource-manager write this, so it takes more than the pod's own rights.
-	return client.IgnoreAlreadyExists(c.worker.cluster.Client.Create(ctx, &corev1.ConfigMap{
+	return client.IgnoreAlreadyExists(c.standIn.cluster.Client.Create(ctx, &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: identityKey.Namespace, Name: identityKey.Name},
 		Immutable:  new(true),
 		Data: map[string]string{
@@ -84,7 +84,7 @@ func (c *seedController) removeSystem(ctx context.Context, isGarden bool) error 
 			objects = append(objects, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}})
 		}
 	}
-	admin := c.worker.cluster.Client
+	admin := c.standIn.cluster.Client
 	for _, object := range objects {
 		if err := admin.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
 			return err
@@ -134,7 +134,7 @@ func (c *seedController) installCRDs(ctx context.Context) error {
 		} else if !apierrors.IsNotFound(err) {
 			return err
 		}
-		manifest, err := os.ReadFile(filepath.Join(c.worker.cluster.GardenerSource, "example", "seed-crds", file))
+		manifest, err := os.ReadFile(filepath.Join(c.standIn.cluster.GardenerSource, "example", "seed-crds", file))
 		if err != nil {
 			return err
 		}

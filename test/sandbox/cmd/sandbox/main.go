@@ -1,6 +1,6 @@
 // Command sandbox starts a local Gardener landscape, and either keeps it up or shows the job at work in it.
 //
-//	sandbox [-demo] BINARY
+//	sandbox [-demo] [-stand-in] BINARY
 package main
 
 import (
@@ -19,12 +19,13 @@ import (
 
 func main() {
 	demo := flag.Bool("demo", false, "install, rerun, change and delete a gardenlet, and exit")
+	standIn := flag.Bool("stand-in", false, "use the stand-in for the gardenlet, even where the real one can run")
 	flag.Parse()
 	if flag.NArg() != 1 {
-		fmt.Fprintln(os.Stderr, "usage: sandbox [-demo] BINARY")
+		fmt.Fprintln(os.Stderr, "usage: sandbox [-demo] [-stand-in] BINARY")
 		os.Exit(2)
 	}
-	if err := run(flag.Arg(0), *demo); err != nil {
+	if err := run(flag.Arg(0), *demo, *standIn); err != nil {
 		fmt.Fprintln(os.Stderr, "sandbox:", err)
 		os.Exit(1)
 	}
@@ -38,24 +39,22 @@ type playground struct {
 	dir     string
 }
 
-func run(binary string, demo bool) error {
+func run(binary string, demo, standIn bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	fmt.Println("Starting a garden and a seed cluster on loopback. This takes about 10 s.")
+	fmt.Println("Starting a garden and a seed cluster on loopback. This takes about 20 s.")
 	started := time.Now()
 	landscape, err := sandbox.Start(ctx)
 	if err != nil {
 		return err
 	}
 	defer landscape.Stop()
-	seed, err := landscape.Lease(ctx, "eu-1")
+	seed, err := lease(ctx, landscape, standIn)
 	if err != nil {
 		return err
 	}
-	fmt.Printf(`Started in %.0f s. etcd, Kubernetes and Gardener's API server and controller manager are the real programs.
-The kubelet and the gardenlet in its pods are a stand-in.
-`, time.Since(started).Seconds())
+	fmt.Printf("Started in %.0f s.\n", time.Since(started).Seconds())
 
 	s := &playground{seed: seed, imports: seed.AddBackup(seed.Imports()), binary: binary, dir: landscape.Processes.Dir}
 	if err := errors.Join(
@@ -87,6 +86,22 @@ Ctrl-C stops the landscape and removes these files.
 `, s.dir, binary)
 	<-ctx.Done()
 	return nil
+}
+
+// lease prefers the real gardenlet, and says which it has chosen.
+func lease(ctx context.Context, landscape *sandbox.Landscape, standIn bool) (*sandbox.Seed, error) {
+	const name = "eu-1"
+	obstacle := errors.New("you have asked for it")
+	if !standIn {
+		obstacle = sandbox.CanRunReal(ctx)
+	}
+	if obstacle != nil {
+		fmt.Printf("etcd, Kubernetes and the garden are the real programs.\nThe gardenlet is a stand-in, because %v.\n", obstacle)
+		return landscape.Lease(ctx, name)
+	}
+	fmt.Println("etcd, Kubernetes, the garden, the gardenlet and its resource manager are the real programs. The node and the cloud\n" +
+		"are played. An install, a change and a delete each take a minute or two.")
+	return landscape.LeaseReal(ctx, name)
 }
 
 func (s *playground) write(name, content string) error {

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: provider-local
+version: 1.0.0
