@@ -36,6 +36,8 @@ jobs:
       with:
         path: ~/.cache/landscaper-gardenlet
         key: tools-${{ matrix.target }}-${{ hashFiles('hack/*.sh', 'hack/**/go.sum') }}
+    # The real gardenlet runs in user namespaces, which Ubuntu restricts.
+    - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
     - run: make "$TARGET"
       env:
         TARGET: ${{ matrix.target }}

@@ -203,8 +203,20 @@ func TestASeedClusterThatRunsTheGarden(t *testing.T) {
 		must(t, s.Garden.ApplyYAML(t.Context(), fmt.Sprintf(`
 apiVersion: security.gardener.cloud/v1alpha1
 kind: WorkloadIdentity
-metadata: {namespace: garden, name: %s}
-spec: {audiences: [backup], targetSystem: {type: local}}`, s.Name)))
+metadata: {namespace: garden, name: %[1]s}
+spec: {audiences: [backup], targetSystem: {type: local}}
+---
+# The gardenlet puts a finalizer on its backup credentials, which the seed authorizer allows only on a Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {namespace: garden, name: %[1]s}
+rules: [{apiGroups: [security.gardener.cloud], resources: [workloadidentities], resourceNames: [%[1]s], verbs: [patch]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {namespace: garden, name: %[1]s}
+roleRef: {kind: Role, name: %[1]s}
+subjects: [{kind: User, name: "gardener.cloud:system:seed:%[1]s"}]`, s.Name)))
 		s.markBaseline()
 		before = shared(s)
 		s.imports.Set(seedConfigPath+".spec.backup", s.Backup().Set("credentialsRef", sandbox.Document{

@@ -119,6 +119,12 @@ func (s *Seed) addWorkers(ctx context.Context, shoot *gardencorev1beta1.Shoot, o
 		Name: "workers", Machine: gardencorev1beta1.Machine{Type: "local"}, Minimum: 2, Maximum: 2, Zones: []string{"local-a", "local-b"},
 	}}
 
+	if options.VPA {
+		if err := s.InstallAutoscalerCRD(ctx); err != nil {
+			return err
+		}
+	}
+
 	secret := &corev1.Secret{ObjectMeta: s.gardenMeta("provider-" + s.Name), StringData: map[string]string{"shoot-key": "example"}}
 	if err := s.Garden.Create(ctx, secret); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,6 +56,16 @@ func (c *Container) Image() (name, tag string) {
 	image, _, _ := strings.Cut(c.Spec.Image, "@")
 	name, tag, _ = strings.Cut(path.Base(image), ":")
 	return name, tag
+}
+
+// Getenv returns the value of a variable, or nothing.
+func (c *Container) Getenv(name string) string {
+	for _, variable := range slices.Backward(c.Env) {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }
 
 // Restarts returns how often the container has run before.

@@ -3,6 +3,7 @@ package standin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -30,8 +31,9 @@ type seedController struct {
 	*gardenlet
 	name string
 
-	// reconciled is the last generation that was reconciled with success. It and healthy belong to the Seed's watch.
+	// reconciled is the last generation that was reconciled with success. It, backOff and healthy belong to the Seed's watch.
 	reconciled int64
+	backOff    backOff
 	healthy    bool
 
 	mu          sync.Mutex
@@ -99,7 +101,7 @@ func (c *seedController) follow(ctx context.Context, list client.ObjectList, fie
 				}
 			}
 		}()
-		if err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
+		if err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) && !errors.Is(err, errBackingOff) {
 			c.container.Logf("Retrying: %v", err)
 		}
 		if time.Since(started) > maxBackOff {

@@ -93,6 +93,9 @@ func (c *seedController) syncBucket(ctx context.Context, bucket *gardencorev1bet
 			"The bucket is ready."),
 	}
 	b, _ := c.role.now()
+	if b.HoldBucket {
+		return nil
+	}
 	if message, failing := b.FalseConditions[gardencorev1beta1.SeedBackupBucketsReady]; failing {
 		status.LastOperation.State, status.LastOperation.Description = gardencorev1beta1.LastOperationStateError, message
 		status.LastError = &gardencorev1beta1.LastError{Description: message}

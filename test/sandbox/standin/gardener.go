@@ -55,7 +55,7 @@ func restConfig(kubeconfig []byte) (*rest.Config, error) {
 		return nil, fmt.Errorf("cannot reach %s: the sandbox connects to loopback only", config.Host)
 	}
 	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
-	config.QPS = -1
+	config.QPS, config.UserAgent = -1, userAgent
 	return config, nil
 }
 

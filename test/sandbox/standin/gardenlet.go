@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	"github.com/gardener/gardener/pkg/client/kubernetes"
 	"github.com/gardener/gardener/pkg/controllerutils"
 	"github.com/gardener/gardener/pkg/gardenlet/bootstrap"
@@ -20,17 +20,13 @@ import (
 	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/yaml"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/node"
 )
@@ -41,6 +37,8 @@ const (
 	retryPeriod = 200 * time.Millisecond
 	maxBackOff  = 2 * time.Second
 
+	// userAgent also names the field manager.
+	userAgent = "gardenlet"
 	tokenPath = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 )
 
@@ -73,11 +71,15 @@ func (s *StandIn) newGardenlet(c *node.Container, r role) (*gardenlet, error) {
 
 	access := rest.AnonymousClientConfig(s.cluster.Config)
 	access.BearerToken = string(c.Files[tokenPath])
-	if file := config.SeedClientConnection.Kubeconfig; file != "" {
+	if file := cmp.Or(c.Getenv("KUBECONFIG"), config.SeedClientConnection.Kubeconfig); file != "" {
+		if c.Files[file] == nil {
+			return nil, fmt.Errorf("stat %s: no such file or directory", file)
+		}
 		if access, err = restConfig(c.Files[file]); err != nil {
 			return nil, fmt.Errorf("loading %s: %w", file, err)
 		}
 	}
+	access.UserAgent = userAgent
 	seed, err := client.New(access, client.Options{Scheme: kubernetes.SeedScheme, Mapper: s.cluster.Client.RESTMapper()})
 	return &gardenlet{standIn: s, container: c, role: r, config: config, seed: seed}, err
 }
@@ -200,6 +202,7 @@ func (g *gardenlet) connectToGarden(ctx context.Context) error {
 		return fmt.Errorf("failed to get gardenlet client certificate: %w", err)
 	}
 	g.certificateExpiry = metav1.NewTime(certificate.Leaf.NotAfter)
+	access.AcceptContentTypes = g.config.GardenClientConnection.AcceptContentTypes
 	if g.garden, err = client.NewWithWatch(access, client.Options{Scheme: kubernetes.GardenScheme}); err != nil {
 		return err
 	}
@@ -232,26 +235,4 @@ func (g *gardenlet) registerSeed(ctx context.Context) error {
 	return wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
 		return g.garden.Get(ctx, client.ObjectKey{Name: gardenerutils.ComputeGardenNamespace(seed.Name)}, &corev1.Namespace{}) == nil, nil
 	})
-}
-
-func (g *gardenlet) handOverForSelfUpgrades(ctx context.Context) error {
-	configMap := &corev1.ConfigMap{}
-	err := g.seed.Get(ctx, client.ObjectKey{Namespace: g.container.Pod.Namespace, Name: "gardenlet-selfupgrade-config"}, configMap)
-	if err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	object := &seedmanagementv1alpha1.Gardenlet{}
-	if err := yaml.Unmarshal([]byte(configMap.Data["gardenlet.yaml"]), object); err != nil {
-		return err
-	}
-	if err := g.garden.Create(ctx, object); err != nil && !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	if err := g.seed.Delete(ctx, configMap); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	// The real gardenlet goes on to apply its own chart, whose pods do not have the job's label.
-	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: configMap.Namespace, Name: "gardenlet"}}
-	patch := `{"spec":{"template":{"metadata":{"labels":{"gardenlet.gardener.landscaper.gardener.cloud/seed":null}}}}}`
-	return g.seed.Patch(ctx, deployment, client.RawPatch(types.MergePatchType, []byte(patch)))
 }

@@ -35,6 +35,8 @@ type Behaviour struct {
 	// FalseConditions are Seed conditions that are False, with their messages. ExtensionsReady and BackupBucketsReady are
 	// gardener-controller-manager's to set, so the ControllerInstallations or the BackupBucket fail instead.
 	FalseConditions map[gardencorev1beta1.ConditionType]string
+	// HoldBucket leaves the BackupBucket with neither a success nor an error.
+	HoldBucket bool
 	// DeletionError keeps the finalizer on a deleted Seed, and is reported as its last operation.
 	DeletionError string
 	// ReregisterAfter is how long a gardenlet outlives its Seed before it restarts and registers it again. Zero means 45 s,

@@ -39,15 +39,20 @@ func (c *seedController) syncSeed(ctx context.Context) error {
 		operation, do = gardencorev1beta1.LastOperationTypeDelete, c.delete
 	case seed.Generation == c.reconciled:
 		return c.care(ctx, seed)
+	case c.backOff.holds(seed.Generation):
+		return errBackingOff
 	}
+	_, scriptChanged := c.role.now()
 
 	if err := c.reportStart(ctx, seed, operation); err != nil {
 		return err
 	}
 	err := do(ctx, seed)
 	if err == nil {
+		c.backOff = backOff{}
 		return nil
 	}
+	c.backOff = c.backOff.after(seed.Status.ObservedGeneration, scriptChanged)
 	before := seed.DeepCopy()
 	seed.Status.LastOperation = lastOperation(operation, gardencorev1beta1.LastOperationStateError,
 		err.Error()+" Operation will be retried.")
@@ -161,6 +166,9 @@ func (c *seedController) delete(ctx context.Context, seed *gardencorev1beta1.See
 		if err := c.garden.Delete(ctx, bucket); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("failed deleting backup bucket %s: %w", bucket.Name, err)
 		}
+	}
+	if !c.hasCRD(ctx, managedResourceCRD) {
+		return errors.New(`no matches for kind "ManagedResource" in version "resources.gardener.cloud/v1alpha1"`)
 	}
 	// The real gardenlet waits for buckets without a word in the status, and reports an error about installations.
 	for {

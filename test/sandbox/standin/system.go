@@ -2,15 +2,18 @@ package standin
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/component/clusteridentity"
 	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	gardenletutils "github.com/gardener/gardener/pkg/utils/gardener/gardenlet"
+	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	secretsutils "github.com/gardener/gardener/pkg/utils/secrets"
 	secretsmanager "github.com/gardener/gardener/pkg/utils/secrets/manager"
@@ -25,17 +28,25 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+const (
+	managedResourceCRD = "managedresources.resources.gardener.cloud"
+	autoscalerCRD      = "verticalpodautoscalers.autoscaling.k8s.io"
+)
+
 // crds are those of the gardenlet's CRDs that add-ons need: their names, and their files in Gardener's example/seed-crds.
 var crds = map[string]string{
-	"managedresources.resources.gardener.cloud": "10-crd-resources.gardener.cloud_managedresources.yaml",
-	"extensions.extensions.gardener.cloud":      "10-crd-extensions.gardener.cloud_extensions.yaml",
-	"clusters.extensions.gardener.cloud":        "10-crd-extensions.gardener.cloud_clusters.yaml",
+	managedResourceCRD:                     "10-crd-resources.gardener.cloud_managedresources.yaml",
+	"extensions.extensions.gardener.cloud": "10-crd-extensions.gardener.cloud_extensions.yaml",
+	"clusters.extensions.gardener.cloud":   "10-crd-extensions.gardener.cloud_clusters.yaml",
 }
 
 var identityKey = client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.ClusterIdentity}
 
 // installSystem leaves the traces of a Seed's reconciliation that a deployer can meet. It installs no system component.
 func (c *seedController) installSystem(ctx context.Context, seed *gardencorev1beta1.Seed) error {
+	if !v1beta1helper.SeedSettingVerticalPodAutoscalerEnabled(seed.Spec.Settings) && !c.hasCRD(ctx, autoscalerCRD) {
+		return errors.New(`VPA is required for seed cluster: no matches for kind "VerticalPodAutoscaler" in group "autoscaling.k8s.io"`)
+	}
 	isGarden, err := c.clusterIsGarden(ctx)
 	if err != nil {
 		return err
@@ -49,7 +60,15 @@ func (c *seedController) installSystem(ctx context.Context, seed *gardencorev1be
 	if err := c.generateCAs(ctx); err != nil {
 		return err
 	}
+	if provider := seed.Spec.DNS.Provider; provider != nil {
+		if _, err := kubernetesutils.GetCredentialsByObjectReference(ctx, c.garden, *provider.CredentialsRef); err != nil {
+			return err
+		}
+	}
 	if err := c.installCRDs(ctx); err != nil {
+		return err
+	}
+	if err := c.createLeftovers(ctx, isGarden); err != nil {
 		return err
 	}
 	// The real gardenlet has gardener-resource-manager write this, so it takes more than the pod's own rights.
@@ -63,13 +82,18 @@ func (c *seedController) installSystem(ctx context.Context, seed *gardencorev1be
 	}))
 }
 
+// hasCRD asks the cluster, since the shared mapper may remember a kind from an earlier lease.
+func (c *seedController) hasCRD(ctx context.Context, name string) bool {
+	return !apierrors.IsNotFound(c.standIn.cluster.Client.Get(ctx, client.ObjectKey{Name: name}, &apiextensionsv1.CustomResourceDefinition{}))
+}
+
 // clusterIsGarden allows for the cluster's shared mapper, which may remember the kind Garden from an earlier lease.
 func (c *seedController) clusterIsGarden(ctx context.Context) (bool, error) {
 	isGarden, err := gardenletutils.ClusterIsGarden(ctx, c.seed)
 	return isGarden, ignoreAbsent(err)
 }
 
-// removeSystem undoes what the real gardenlet undoes. The CA Secrets stay.
+// removeSystem undoes what the real gardenlet undoes. The CA Secrets and the leftovers stay.
 func (c *seedController) removeSystem(ctx context.Context, isGarden bool) error {
 	ours, err := clusteridentity.IsClusterIdentityEmptyOrFromOrigin(ctx, c.seed, v1beta1constants.ClusterIdentityOriginSeed)
 	if err != nil {
