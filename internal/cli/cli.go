@@ -43,7 +43,6 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
-	a.terminal.endStep(err == nil)
 
 	switch {
 	case err == nil:

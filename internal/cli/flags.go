@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/check"
 )
 
 // flags are those that several commands share. Every command accepts them all.
@@ -64,7 +64,7 @@ func (f *flags) addTo(root *cobra.Command) {
 	for flag, values := range choices {
 		_ = root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
-	_ = root.RegisterFlagCompletionFunc("skip-check", cobra.FixedCompletions(preflight.Names(), cobra.ShellCompDirectiveNoFileComp))
+	_ = root.RegisterFlagCompletionFunc("skip-check", cobra.FixedCompletions(check.Names(), cobra.ShellCompDirectiveNoFileComp))
 	hideUnused(set, root.Commands())
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/gardener/landscaper/apis/deployer/container"
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
@@ -34,6 +35,9 @@ func (a *app) withJob(run func(context.Context, *gardenlet.Job) error) func(*cob
 func (a *app) newJob() (*gardenlet.Job, error) {
 	f := a.flags
 	options := gardenlet.Options{SkipChecks: f.skipChecks, Timeout: f.timeout, IntegrationTest: f.integrationTest, Log: a.log}
+	if a.terminal != nil && a.log.IsLevelEnabled(logrus.InfoLevel) {
+		options.Progress = a.terminal.show
+	}
 
 	var errs [6]error
 	a.imports, errs[0] = a.loadImports()

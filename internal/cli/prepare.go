@@ -12,6 +12,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/scaffold"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
@@ -62,7 +63,7 @@ func (a *app) scaffold(ctx context.Context, helmValues string) ([]byte, error) {
 	if config == nil {
 		return scaffold.Imports(scaffold.Cluster{}), err
 	}
-	seed, err := cluster.Connect(ctx, object.Seed, config)
+	seed, err := cluster.Connect(ctx, object.Seed, config, known.Kinds)
 	if err != nil {
 		return nil, err
 	}

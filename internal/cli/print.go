@@ -23,8 +23,6 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 	if result == nil {
 		return err
 	}
-	a.terminal.endStep(false)
-
 	var content []byte
 	var printErr error
 	switch a.flags.output {

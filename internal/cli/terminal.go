@@ -10,7 +10,7 @@ import (
 	"github.com/briandowns/spinner"
 	"github.com/sirupsen/logrus"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
 
 const (
@@ -37,22 +37,23 @@ type terminal struct {
 func (t *terminal) Levels() []logrus.Level { return logrus.AllLevels }
 
 func (t *terminal) Fire(entry *logrus.Entry) error {
-	step, isStep := entry.Data[progress.StepField].(string)
-	_, ended := entry.Data[progress.TookField]
-	awaited, isWait := entry.Data[progress.AwaitedField].(string)
-	switch {
-	case ended:
-		t.endStep(true)
-	case isStep:
-		t.begin(step)
-	case isWait:
-		t.scroll(awaited, t.printer.faint(t.printer.wrap("  - ", fmt.Sprint(entry.Data[progress.MissingField]))))
-	case entry.Level <= logrus.WarnLevel:
+	if entry.Level <= logrus.WarnLevel {
 		t.scroll("", t.printer.notable(t.printer.wrap("! ", entry.Message)))
-	default:
+	} else {
 		t.scroll("", t.printer.faint(t.printer.wrap("  ", entry.Message)))
 	}
 	return nil
+}
+
+func (t *terminal) show(event gardenlet.Event) {
+	switch event.State {
+	case gardenlet.StepStarted:
+		t.begin(event.Step)
+	case gardenlet.StepWaiting:
+		t.scroll(event.Awaited, t.printer.faint(t.printer.wrap("  - ", event.Missing)))
+	case gardenlet.StepDone, gardenlet.StepFailed:
+		t.endStep(event.State == gardenlet.StepDone)
+	}
 }
 
 func (t *terminal) begin(step string) {
@@ -69,16 +70,10 @@ func (t *terminal) begin(step string) {
 	t.spinner.Start()
 }
 
-// endStep leaves the current step, if there is one, on the screen as done or failed. A nil terminal has none.
+// endStep leaves the current step on the screen as done or failed.
 func (t *terminal) endStep(done bool) {
-	if t == nil {
-		return
-	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.spinner == nil {
-		return
-	}
 	t.spinner.Stop()
 	t.spinner, t.awaited = nil, ""
 	mark := t.printer.bad("✗")

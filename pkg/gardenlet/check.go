@@ -1,15 +1,6 @@
 package gardenlet
 
-import (
-	"context"
-	"errors"
-	"sync"
-
-	authenticationv1 "k8s.io/api/authentication/v1"
-
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
-)
+import "context"
 
 // Connection is what is known of one cluster.
 type Connection struct {
@@ -26,43 +17,16 @@ type Connection struct {
 
 // Check tries each cluster. If one is not ready, it returns both the connections and an error.
 func (j *Job) Check(ctx context.Context) ([]Connection, error) {
-	r := &run{Job: j, purpose: snapshot.Tend, preview: true}
-	return operate(ctx, r, func(ctx context.Context) ([]Connection, error) {
-		gardenErr, seedErr := r.connectDirectly(ctx)
-		if r.clusters.Seed == nil && seedErr == nil && !r.imports().RegisterOnly {
-			if seedErr = errGardenFirst; gardenErr == nil {
-				seedErr = r.connectThroughGarden(ctx)
-			}
+	found, err := j.job.Check(ctx)
+	connections := make([]Connection, len(found))
+	for i, c := range found {
+		connections[i] = Connection{
+			Cluster: string(c.Side), Ready: c.Err == nil,
+			Server: j.redact(c.Server), User: c.User, Identity: c.Identity, KubernetesVersion: c.KubernetesVersion,
 		}
-
-		var garden, seed Connection
-		var both sync.WaitGroup
-		both.Go(func() { garden, gardenErr = r.introduce(ctx, object.Garden, gardenErr) })
-		if r.imports().RegisterOnly {
-			both.Wait()
-			return []Connection{garden}, gardenErr
-		}
-		seed, seedErr = r.introduce(ctx, object.Seed, seedErr)
-		both.Wait()
-		return []Connection{garden, seed}, errors.Join(gardenErr, seedErr)
-	})
-}
-
-var errGardenFirst = errors.New("the way to the seed cluster leads through the garden")
-
-// introduce describes a cluster, or the error that connecting to it gave.
-func (r *run) introduce(ctx context.Context, side object.Side, err error) (Connection, error) {
-	connection := Connection{Cluster: string(side)}
-	if err == nil {
-		c, review := r.clusters.Of(side), &authenticationv1.SelfSubjectReview{}
-		connection.Server, connection.KubernetesVersion = r.log.Redact(c.Config.Host), c.Version.GitVersion
-		if err = c.Create(ctx, review); err == nil {
-			connection.User = review.Status.UserInfo.Username
-			connection.Identity, err = snapshot.IdentityOf(ctx, r.clusters, side)
+		if c.Err != nil {
+			connections[i].Problem = j.redact(c.Err.Error())
 		}
 	}
-	if connection.Ready = err == nil; err != nil {
-		connection.Problem = r.log.Redact(err.Error())
-	}
-	return connection, err
+	return connections, err
 }

@@ -3,68 +3,96 @@ package gardenlet
 import (
 	"slices"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/apply"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/utils/ptr"
+
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/plan"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/operation"
 )
 
-func (r *run) describeReconcile(p *plan.Reconcile) *Plan {
-	story := p.Story()
-	described := r.describe("reconcile", p.Empty(), story.Entries)
-	described.Configuration, described.Credentials = r.describeFields(story.Configuration), r.log.Redact(p.Credentials.Reason)
-	if len(story.RestartReasons) > 0 {
-		described.Restart = &Restart{Reasons: story.RestartReasons}
+// describePlan gives nil if there is no plan.
+func (j *Job) describePlan(found *operation.Findings) *Plan {
+	if found == nil || found.Plan == nil {
+		return nil
 	}
-	return described
-}
-
-func (r *run) describeDelete(p *plan.Delete) *Plan {
-	var entries []plan.Entry
-	for _, change := range p.Changes() {
-		if change.Ref != object.Inventory {
-			entries = append(entries, plan.Entry{Action: apply.Delete, Ref: change.Ref})
-		}
+	plan := &Plan{
+		SeedName: found.Snapshot.Setting.SeedName, Operation: "reconcile", Empty: found.Plan.Empty(),
+		Configuration: j.describeFields(found.Summary.Configuration), Credentials: j.redact(found.Plan.CredentialsReason),
+		Changes: []Change{}, Checks: []CheckResult{},
 	}
-	if p.Seed != nil {
-		entries = slices.Insert(entries, len(p.Orphans)+len(p.Addons), plan.Entry{Action: apply.Delete, Ref: p.Seed.Ref()})
+	if found.Snapshot.Setting.Purpose == model.ToDelete {
+		plan.Operation = "delete"
 	}
-	described := r.describe("delete", p.Empty(), entries)
-	if p.Repair != nil {
-		described.Credentials = r.log.Redact(p.Repair.Reason)
+	if len(found.Summary.RestartReasons) > 0 {
+		plan.Restart = &Restart{Reasons: found.Summary.RestartReasons, ShootOperations: found.ShootOperations}
 	}
-	return described
-}
-
-func (r *run) describe(operation string, empty bool, entries []plan.Entry) *Plan {
-	described := &Plan{SeedName: r.applier.SeedName, Operation: operation, Empty: empty, Changes: []Change{}, Checks: []CheckResult{}}
-	for _, entry := range entries {
-		described.Changes = append(described.Changes, Change{
-			Action: string(entry.Action), Cluster: string(entry.Ref.Side),
+	for _, entry := range found.Summary.Entries {
+		plan.Changes = append(plan.Changes, Change{
+			Action: string(entry.Effect), Cluster: string(entry.Ref.Side),
 			Kind: entry.Ref.Kind, Namespace: entry.Ref.Namespace, Name: entry.Ref.Name,
-			Fields: r.describeFields(entry.Fields), Implied: entry.Implied,
+			Fields: j.describeFields(entry.Fields), Implied: entry.Implied,
 		})
 	}
-	for _, result := range r.checks {
-		described.Checks = append(described.Checks, CheckResult{
-			Name: result.Name, Outcome: string(result.Outcome), Messages: r.redactAll(slices.Concat(result.Refusals, result.Warnings)),
+	for _, result := range found.Checks {
+		plan.Checks = append(plan.Checks, CheckResult{
+			Name: result.Name, Outcome: string(result.Outcome), Messages: j.redactAll(slices.Concat(result.Refusals, result.Warnings)),
 		})
 	}
-	return described
+	return plan
 }
 
-func (r *run) describeFields(fields []diff.Field) []FieldChange {
-	var described []FieldChange
+func (j *Job) describeFields(fields []diff.Field) (described []FieldChange) {
 	for _, field := range fields {
-		from, to := r.log.RedactChange(field.From, field.To)
+		from, to := j.job.Secrets.RedactChange(field.From, field.To)
 		described = append(described, FieldChange{Path: field.Path, From: from, To: to})
 	}
 	return described
 }
 
-func (r *run) redactAll(texts []string) []string {
-	for i, text := range texts {
-		texts[i] = r.log.Redact(text)
+// describeStatus gives nil if nothing was found.
+func (j *Job) describeStatus(found *operation.Findings) *Status {
+	if found == nil {
+		return nil
 	}
-	return texts
+	s := found.Snapshot
+	status := &Status{
+		SeedName: s.Setting.SeedName, Healthy: len(found.Problems) == 0, Problems: j.redactAll(found.Problems),
+		CertificateExpiry: s.CertificateExpiry(), Conditions: []gardencorev1beta1.Condition{}, Drift: j.describePlan(found),
+	}
+	for _, a := range found.Addons {
+		ref := a.Manifest.Ref()
+		problem := j.redact(addon.Judge(s.Live(ref)).Missing)
+		status.Addons = append(status.Addons, AddonStatus{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Ready: problem == "", Problem: problem})
+	}
+	if d := s.View.Deployment; d != nil {
+		for _, container := range d.Spec.Template.Spec.Containers {
+			if container.Name == known.Deployment.Name {
+				status.GardenletImage = container.Image
+			}
+		}
+		status.Rollout = &Rollout{Desired: ptr.Deref(d.Spec.Replicas, 1), Updated: d.Status.UpdatedReplicas, Available: d.Status.AvailableReplicas}
+	}
+	if seed := s.View.Seed; seed != nil {
+		status.GardenletVersion = ptr.Deref(seed.Status.Gardener, gardencorev1beta1.Gardener{}).Version
+		if status.LastOperation = seed.Status.LastOperation; status.LastOperation != nil {
+			status.LastOperation.Description = j.redact(status.LastOperation.Description)
+		}
+		for _, condition := range seed.Status.Conditions {
+			condition.Message = j.redact(condition.Message)
+			status.Conditions = append(status.Conditions, condition)
+		}
+	}
+	return status
+}
+
+func (j *Job) redact(text string) string { return j.job.Secrets.Redact(text) }
+
+func (j *Job) redactAll(texts []string) (redacted []string) {
+	for _, text := range texts {
+		redacted = append(redacted, j.redact(text))
+	}
+	return redacted
 }

@@ -4,24 +4,18 @@
 package gardenlet
 
 import (
-	"errors"
+	"context"
 	"io"
-	"slices"
 	"time"
 
-	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
 	"github.com/sirupsen/logrus"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/preflight"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/operation"
 )
 
 // Options is a job's input.
@@ -41,91 +35,78 @@ type Options struct {
 	Timeout time.Duration
 	// IntegrationTest is for two plain API servers: no Gardener API is used, and nothing is awaited.
 	IntegrationTest bool
-	// Log receives the progress. It may be nil.
+	// Log receives messages and warnings. It may be nil.
 	Log logrus.FieldLogger
+	// Progress receives an Event, one at a time, whenever a step starts, waits or ends. Without it, they go to the Log.
+	Progress func(Event)
 }
 
+// Event is news of one step: its Seed, Step and State; for a step that waits, what is Awaited and one thing that is
+// Missing; and for one that has ended, how long it Took. It holds no credentials.
+type Event = progress.Event
+
+// The states of a step.
+const (
+	StepStarted = progress.Started
+	StepWaiting = progress.Waiting
+	StepDone    = progress.Done
+	StepFailed  = progress.Failed
+)
+
 // Job operates on one seed.
-type Job struct {
-	options  Options
-	log      *progress.Reporter
-	resolved *kubeconfig.Resolved
-	waived   []string
-	timeout  time.Duration
-	// config is nil without imports. For a Shoot it is provisional, and each run completes it anew.
-	config *model.Config
-	// noImage is an error for the operations that need an image.
-	noImage error
-}
+type Job struct{ job *operation.Job }
 
 // New checks all input that can be checked without a cluster, and reports every fault at once.
 func New(options Options) (*Job, error) {
-	j := &Job{options: options, log: progress.NewReporter(options.Log)}
-	in := options.Imports
-	if in == nil {
-		in = &imports.Imports{}
-	}
-	in.Default()
-	j.waived, j.timeout = slices.Concat(in.SkipChecks, options.SkipChecks), in.Timeout.Duration
-
-	errs := []error{preflight.ValidateWaivers(in.SkipChecks, options.SkipChecks)}
-	switch {
-	case options.Timeout > 0:
-		j.timeout = options.Timeout
-	case options.Timeout < 0:
-		errs = append(errs, failure.Invalid.New("the timeout %s is negative", options.Timeout))
-	}
-	if options.ResolvedTarget != nil {
-		var err error
-		j.resolved, err = kubeconfig.ReadResolved(options.ResolvedTarget)
-		errs = append(errs, err)
-	}
-	if options.Imports != nil {
-		j.log.Hide(input.Credentials(in)...)
-		errs = append(errs, j.complete(in), j.judgeTarget(object.Garden, in.GardenCluster), j.judgeTarget(object.Seed, in.SeedCluster))
-	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, j.redacted(err)
-	}
-	return j, nil
-}
-
-func (j *Job) complete(in *imports.Imports) error {
-	if err := in.Validate(); err != nil {
-		return err
-	}
-	if j.options.IntegrationTest && (in.Shoot != nil || in.RegisterOnly) {
-		return failure.Invalid.New("--integration-test uses no Gardener API, which shoot and registerOnly need")
-	}
-	image, imageErr := j.resolveImage(in)
-	if errors.Is(imageErr, input.ErrNoImage) {
-		j.noImage, imageErr = imageErr, nil
-	}
-	completed, warnings, err := input.Complete(in, image, nil)
-	if j.config = completed; in.Shoot == nil {
-		j.log.Warn(warnings...)
-	}
-	return errors.Join(imageErr, err)
-}
-
-// judgeTarget finds a faulty kubeconfig. A Target that only the container deployer resolves passes elsewhere, until it is used.
-func (j *Job) judgeTarget(side object.Side, target *lsv1alpha1.Target) error {
-	if target == nil || target.Spec.SecretRef != nil && j.options.ResolvedTarget == nil {
-		return nil
-	}
-	_, err := j.kubeconfig(side)
-	return err
-}
-
-func (j *Job) resolveImage(in *imports.Imports) (model.Image, error) {
-	if j.options.ComponentDescriptor == nil {
-		return input.Image(in, nil)
-	}
-	named, err := descriptor.Gardenlet(j.options.ComponentDescriptor)
+	job, err := operation.New(operation.Options(options))
 	if err != nil {
-		return model.Image{}, err
+		return nil, err
 	}
-	return input.Image(in, &named)
+	return &Job{job}, nil
+}
+
+// Reconcile installs, upgrades or repairs the seed, and returns when a pod of this rollout has reported it healthy.
+// If the imports say uninstall, it is Delete.
+func (j *Job) Reconcile(ctx context.Context) (*imports.Exports, error) {
+	return j.job.Reconcile(ctx, nil)
+}
+
+// Restore is Reconcile, and also restores the Extensions whose state Migrate has written to the file.
+func (j *Job) Restore(ctx context.Context, stateFile string) (*imports.Exports, error) {
+	return j.job.Reconcile(ctx, &stateFile)
+}
+
+// Delete removes the Seed, the gardenlet, and all else that the job has made for them.
+func (j *Job) Delete(ctx context.Context) (*imports.Exports, error) { return j.job.Delete(ctx) }
+
+// Rebootstrap gives the running gardenlet a new certificate, whoever deployed it, and returns when the Seed is healthy.
+// It changes nothing else. The gardenlet keeps its address for the garden, unless another is given.
+func (j *Job) Rebootstrap(ctx context.Context, gardenAddress string) (*Status, error) {
+	found, err := j.job.Rebootstrap(ctx, gardenAddress)
+	return j.describeStatus(found), err
+}
+
+// Migrate has the imports' Extensions hand over their state, writes that to a file for Restore, and then deletes them.
+// It returns the namespace and name of each Extension in the file.
+func (j *Job) Migrate(ctx context.Context, stateFile string) ([]string, error) {
+	return j.job.Migrate(ctx, stateFile)
+}
+
+// Render gives the manifests that the input alone determines, Secrets included. It uses no cluster, so it lacks what a
+// run adds from them: bootstrap credentials, and what a Shoot supplies.
+func (j *Job) Render(ctx context.Context) (manifests []*unstructured.Unstructured, err error) {
+	objects, err := j.job.Render(ctx, false)
+	for _, manifest := range objects {
+		manifests = append(manifests, manifest.Unstructured)
+	}
+	return manifests, err
+}
+
+// Validate is what is left to check without a cluster after New: that all renders.
+// Input that names no image is valid, with a warning, since a descriptor may come later.
+func (j *Job) Validate(ctx context.Context) error {
+	_, err := j.job.Render(ctx, true)
+	return err
 }
 
 // ExitCode classifies an error of this package as the command line does: 1 unexpected, 2 invalid input, 3 refused by a
@@ -139,26 +120,3 @@ func ExitCode(err error) int {
 
 // Remedy says what to do about an error of this package, if that is known.
 func Remedy(err error) string { return failure.Of(err).Remedy }
-
-// imports is empty for a job without.
-func (j *Job) imports() *imports.Imports {
-	if j.options.Imports == nil {
-		return &imports.Imports{}
-	}
-	return j.options.Imports
-}
-
-func (j *Job) needImports() error {
-	if j.config == nil {
-		return failure.Invalid.New("there are no imports").
-			WithRemedy("Give an imports file with --imports or IMPORTS_PATH. `init` prints one.")
-	}
-	return nil
-}
-
-func (j *Job) needImage() error {
-	if err := j.needImports(); err != nil || j.imports().RegisterOnly {
-		return err
-	}
-	return j.noImage
-}

@@ -3,11 +3,7 @@ package gardenlet
 import (
 	"context"
 
-	"github.com/gardener/gardener/pkg/apis/core"
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/snapshot"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
 // Plan is what a run would do. It holds no credentials.
@@ -68,57 +64,12 @@ type CheckResult struct {
 // Plan runs every check and says what Reconcile would do. It writes nothing, and works with read-only credentials.
 // If a check refuses, it returns both the plan and the error.
 func (j *Job) Plan(ctx context.Context) (*Plan, error) {
-	if j.imports().Uninstall != "" {
-		return j.PlanDelete(ctx)
-	}
-	r := &run{Job: j, purpose: snapshot.Reconcile, preview: true}
-	return operate(ctx, r, func(ctx context.Context) (*Plan, error) {
-		if err := r.open(ctx); err != nil {
-			return nil, err
-		}
-		p, err := planStep(ctx, r, r.planReconcile)
-		if p == nil {
-			return nil, err
-		}
-		described := r.describeReconcile(p)
-		if described.Restart != nil && !r.options.IntegrationTest {
-			described.Restart.ShootOperations = r.shootOperations(ctx)
-		}
-		return described, err
-	})
+	found, err := j.job.Plan(ctx, model.ToReconcile)
+	return j.describePlan(found), err
 }
 
 // PlanDelete is Plan for Delete.
 func (j *Job) PlanDelete(ctx context.Context) (*Plan, error) {
-	r := &run{Job: j, purpose: snapshot.Delete, preview: true}
-	return operate(ctx, r, func(ctx context.Context) (*Plan, error) {
-		if err := r.open(ctx); err != nil {
-			return nil, err
-		}
-		p, err := planStep(ctx, r, r.planDelete)
-		if p == nil {
-			return nil, err
-		}
-		return r.describeDelete(p), err
-	})
-}
-
-// shootOperations counts page by page, since a seed's Shoots are many and large.
-func (r *run) shootOperations(ctx context.Context) *int {
-	onSeed, count := client.MatchingFields{core.ShootSeedName: r.applier.SeedName}, 0
-	for next := ""; ; {
-		var page gardencorev1beta1.ShootList
-		if err := r.clusters.Garden.List(ctx, &page, onSeed, client.Limit(100), client.Continue(next)); err != nil {
-			r.log.Warnf("How many Shoot operations a restart interrupts is unknown: %v", err)
-			return nil
-		}
-		for _, shoot := range page.Items {
-			if last := shoot.Status.LastOperation; last != nil && last.State == gardencorev1beta1.LastOperationStateProcessing {
-				count++
-			}
-		}
-		if next = page.Continue; next == "" {
-			return &count
-		}
-	}
+	found, err := j.job.Plan(ctx, model.ToDelete)
+	return j.describePlan(found), err
 }

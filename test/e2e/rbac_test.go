@@ -111,7 +111,7 @@ func TestASeedsLifeUnderTheShippedRoles(t *testing.T) {
 		s.useAccess(gardenReader, clusterReader)
 		s.run("plan", "--exit-code").wantExit(6).wantStderr("Check permissions: these credentials could not carry this plan out")
 		s.reconcile().wantRefusedBy("admission", "permissions").wantStderr("docs/permissions.md", "- admission: cannot see its facts",
-			"create, list, patch, watch Deployment/garden/gardenlet in the seed cluster",
+			"create, patch, watch Deployment/garden/gardenlet in the seed cluster",
 			"create, patch Secret/garden/"+s.BackupSecret()+" in the garden cluster")
 		s.imports.Set("skipChecks", []string{"admission", "permissions"})
 		s.reconcile().wantExit(1).wantStderr("Check permissions is waived, and would refuse", "Remedy: Grant the rights in docs/permissions.md")

@@ -1,10 +1,12 @@
-// Package progress tells the user what a run is doing, and keeps credentials out of it.
+// Package progress tells the user what an operation is doing, and keeps credentials out of it.
 package progress
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,33 +15,32 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
 
-// The log fields by which a terminal can show steps live.
-const (
-	// StepField is on the two entries that begin and end a step, and holds its name.
-	StepField = "step"
-	// TookField is on the entry that ends a step.
-	TookField = "took"
-	// AwaitedField is on an entry that tells news of a wait, and holds what the wait is for. MissingField holds the news.
-	AwaitedField = "awaited"
-	MissingField = "missing"
-)
-
-// Reporter writes a run's log.
+// Reporter is the voice of one operation. Its methods include those of the Secrets that it hides.
 type Reporter struct {
-	redact.Secrets
+	*redact.Secrets
 
-	log    logrus.FieldLogger
-	warned sync.Map
+	// Seed is the name that the events carry.
+	Seed string
+
+	log     logrus.FieldLogger
+	observe func(Event)
+
+	mutex    sync.Mutex
+	step     string
+	warnings []string
 }
 
-// NewReporter reports to log, or to nowhere if that is nil.
-func NewReporter(log logrus.FieldLogger) *Reporter {
+// NewReporter sends messages to log, and events to observe. Without observe the events go to the log, and without a log nowhere.
+func NewReporter(secrets *redact.Secrets, log logrus.FieldLogger, observe func(Event)) *Reporter {
 	if log == nil {
 		silent := logrus.New()
 		silent.SetOutput(io.Discard)
 		log = silent
 	}
-	return &Reporter{log: log}
+	if observe == nil {
+		observe = ToLog(log)
+	}
+	return &Reporter{Secrets: secrets, log: log, observe: observe}
 }
 
 type reporterKey struct{}
@@ -54,7 +55,7 @@ func From(ctx context.Context) *Reporter {
 	if r, ok := ctx.Value(reporterKey{}).(*Reporter); ok {
 		return r
 	}
-	return NewReporter(nil)
+	return NewReporter(&redact.Secrets{}, nil, nil)
 }
 
 // Debugf reports what only helps in finding a fault.
@@ -67,35 +68,42 @@ func (r *Reporter) Infof(format string, args ...any) {
 	r.log.Info(r.Redact(fmt.Sprintf(format, args...)))
 }
 
-// Waiting reports one thing that a wait has found missing.
-func (r *Reporter) Waiting(what, missing string) {
-	missing = r.Redact(missing)
-	r.log.WithFields(logrus.Fields{AwaitedField: what, MissingField: missing}).Infof("Waiting for %s: %s", what, missing)
-}
-
-// Warn gives each warning once, however often a run plans.
+// Warn gives each warning once, however often an operation plans.
 func (r *Reporter) Warn(warnings ...string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	for _, warning := range warnings {
-		if _, given := r.warned.LoadOrStore(warning, true); !given {
+		if !slices.Contains(r.warnings, warning) {
+			r.warnings = append(r.warnings, warning)
 			r.log.Warn(r.Redact(warning))
 		}
 	}
 }
 
-// ForgetWarnings lets the next operation give them again.
-func (r *Reporter) ForgetWarnings() { r.warned.Clear() }
-
 // Warnf is Warn with a format.
 func (r *Reporter) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) }
 
-// Step reports the beginning and the successful end of some work.
+// Step reports the beginning and the end of some work.
 func (r *Reporter) Step(name string, work func() error) error {
-	name = r.Redact(name)
-	log, started := r.log.WithField(StepField, name), time.Now()
-	log.Info(name)
+	started := time.Now()
+	r.send(Event{Step: r.Redact(name), State: Started})
 	if err := work(); err != nil {
+		r.send(Event{State: Failed, Took: time.Since(started)})
 		return err
 	}
-	log.WithField(TookField, time.Since(started).Round(time.Millisecond).String()).Info(name + ": done")
+	r.send(Event{State: Done, Took: time.Since(started)})
 	return nil
+}
+
+// Waiting reports one thing that the current step has found missing.
+func (r *Reporter) Waiting(awaited, missing string) {
+	r.send(Event{State: Waiting, Awaited: awaited, Missing: r.Redact(missing)})
+}
+
+func (r *Reporter) send(e Event) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.step = cmp.Or(e.Step, r.step)
+	e.Seed, e.Step = r.Seed, r.step
+	r.observe(e)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/version"
@@ -21,9 +22,9 @@ import (
 const (
 	// connectTimeout bounds the first request to a server that never answers.
 	connectTimeout = 10 * time.Second
-	// firstPatience is how long to retry a server that has never answered; patience, one that has and may be restarting.
-	firstPatience = 3 * time.Second
-	patience      = time.Minute
+	// briefOutage is how long to retry a server that has never answered; longOutage, one that has and may be restarting.
+	briefOutage = 3 * time.Second
+	longOutage  = time.Minute
 )
 
 // Cluster is a connection that has worked.
@@ -33,37 +34,38 @@ type Cluster struct {
 	Side    object.Side
 	Config  *rest.Config
 	Version version.Info
+	// ClockSkew is how far the clock of the cluster is ahead of ours.
+	ClockSkew time.Duration
 
 	httpClient *http.Client
-	clockSkew  time.Duration
 }
 
 // Connect proves that the cluster is reachable and accepts the credentials.
-func Connect(ctx context.Context, side object.Side, config *rest.Config) (*Cluster, error) {
+func Connect(ctx context.Context, side object.Side, config *rest.Config, kinds Kinds) (*Cluster, error) {
 	transport, err := transportFor(config)
 	if err != nil {
 		return nil, failure.Invalid.New("the %s cluster's kubeconfig is unusable: %w", side, err)
 	}
-	return connect(ctx, side, config, transport)
+	return connect(ctx, side, config, kinds, transport)
 }
 
-func connect(ctx context.Context, side object.Side, config *rest.Config, transport http.RoundTripper) (*Cluster, error) {
+func connect(ctx context.Context, side object.Side, config *rest.Config, kinds Kinds, transport http.RoundTripper) (*Cluster, error) {
 	c := &Cluster{Side: side, Config: rest.CopyConfig(config)}
 	c.Config.UserAgent = object.Manager
 	c.Config.QPS = -1 // The server's priority and fairness limits us; a client-side limit only adds latency.
 	c.Config.WarningHandlerWithContext = warnings{side}
 	progress.From(ctx).Hide(config.BearerToken, config.Password, string(config.KeyData))
 
-	if err := c.greet(ctx, &retrying{next: transport, side: side, patience: firstPatience}); err != nil {
+	if err := c.readVersion(ctx, &retrying{next: transport, side: side, retryFor: briefOutage}); err != nil {
 		return nil, err
 	}
-	c.httpClient = &http.Client{Transport: &retrying{next: transport, side: side, patience: patience}}
-	mapper, err := newMapper(c.Config, c.httpClient)
+	c.httpClient = &http.Client{Transport: &retrying{next: transport, side: side, retryFor: longOutage}}
+	mapper, err := newMapper(c.Config, c.httpClient, slices.Concat(builtIn, kinds.Groups))
 	if err != nil {
 		return nil, err
 	}
 	c.WithWatch, err = client.NewWithWatch(c.Config, client.Options{
-		HTTPClient: c.httpClient, Scheme: scheme, Mapper: mapper, FieldOwner: object.Manager,
+		HTTPClient: c.httpClient, Scheme: kinds.Scheme, Mapper: mapper, FieldOwner: object.Manager,
 	})
 	return c, err
 }
@@ -74,8 +76,8 @@ func transportFor(config *rest.Config) (http.RoundTripper, error) {
 	return rest.TransportFor(config)
 }
 
-// greet reads the server's version and clock. It also opens the connection that all later requests share.
-func (c *Cluster) greet(parent context.Context, transport http.RoundTripper) error {
+// readVersion reads the server's version and clock. It also opens the connection that all later requests share.
+func (c *Cluster) readVersion(parent context.Context, transport http.RoundTripper) error {
 	ctx := parent
 	if c.Config.ExecProvider == nil { // A plugin may be waiting for a person to log in.
 		var cancel context.CancelFunc
@@ -109,18 +111,31 @@ func (c *Cluster) greet(parent context.Context, transport http.RoundTripper) err
 		return unreachable(c.Side, server.Host, fmt.Errorf("it answers %q, and not with a Kubernetes version", response.Status))
 	}
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
-		c.clockSkew = time.Until(date)
+		c.ClockSkew = time.Until(date)
 	}
 	return nil
 }
 
 // Now is the time by the cluster's clock, so that a laptop's wrong clock does not age Leases. It may be a second
 // behind, and is never ahead.
-func (c *Cluster) Now() time.Time { return time.Now().Add(c.clockSkew) }
+func (c *Cluster) Now() time.Time { return time.Now().Add(c.ClockSkew) }
+
+// Rejection says how a server rejects a kubeconfig, or nothing. Unreachable is not rejected: its user has another network than we.
+func Rejection(ctx context.Context, config *rest.Config) string {
+	switch status, err := Probe(ctx, config); {
+	case status == http.StatusUnauthorized:
+		return config.Host + " rejects its certificate"
+	case IsUntrusted(err):
+		return fmt.Sprintf("it does not trust %s (%v)", config.Host, err)
+	case err != nil:
+		progress.From(ctx).Warnf("The gardenlet's kubeconfig cannot be tried from here: %v", err)
+	}
+	return ""
+}
 
 // Probe makes one request with other credentials, and returns the server's status code or the reason why there is none.
 func Probe(ctx context.Context, config *rest.Config) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, firstPatience)
+	ctx, cancel := context.WithTimeout(ctx, briefOutage)
 	defer cancel()
 	transport, err := rest.TransportFor(config)
 	if err != nil {
@@ -144,11 +159,11 @@ func Probe(ctx context.Context, config *rest.Config) (int, error) {
 // warnings passes an API server's warnings on to the user.
 type warnings struct{ side object.Side }
 
-// unwarnedKey marks a context whose requests' warnings are dropped.
-type unwarnedKey struct{}
+// noWarningsKey marks a context whose requests' warnings are dropped.
+type noWarningsKey struct{}
 
 func (w warnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
-	if ctx.Value(unwarnedKey{}) == nil {
+	if ctx.Value(noWarningsKey{}) == nil {
 		progress.From(ctx).Warnf("The %s cluster warns: %s", w.side, text)
 	}
 }

@@ -28,6 +28,14 @@ func IsRefused(err error) bool {
 // IsAbsent reports that an object, or its whole kind, does not exist.
 func IsAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
 
+// IgnoreAbsent is nil for an error that IsAbsent.
+func IgnoreAbsent(err error) error {
+	if IsAbsent(err) {
+		return nil
+	}
+	return err
+}
+
 // IsUntrusted reports that the server's certificate does not fit the kubeconfig.
 func IsUntrusted(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)

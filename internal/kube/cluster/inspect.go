@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/parallel"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
 // Logs returns the last lines that a container wrote before it last ended.
@@ -31,8 +30,9 @@ func (c *Cluster) Logs(ctx context.Context, pod *corev1.Pod, container string, l
 }
 
 // Contents lists the metadata of everything in a namespace but its Events.
-func (c *Cluster) Contents(ctx context.Context, namespace string) ([]metav1.PartialObjectMetadata, error) {
-	ctx = context.WithValue(ctx, unwarnedKey{}, true) // Some kinds are deprecated, which is none of the user's doing.
+func (p Pair) Contents(ctx context.Context, namespace object.Ref) ([]*object.Object, error) {
+	ctx = context.WithValue(ctx, noWarningsKey{}, true) // Some kinds are deprecated, which is none of the user's doing.
+	c := p.Of(namespace.Side)
 	server, err := discovery.NewDiscoveryClientForConfigAndClient(c.Config, c.httpClient)
 	if err != nil {
 		return nil, err
@@ -41,34 +41,17 @@ func (c *Cluster) Contents(ctx context.Context, namespace string) ([]metav1.Part
 	if err != nil {
 		return nil, fmt.Errorf("finding the cluster's kinds: %w", err)
 	}
-
-	var (
-		contents []metav1.PartialObjectMetadata
-		mutex    sync.Mutex
-		lists    errgroup.Group
-	)
-	for _, group := range groups {
+	var kinds []object.Ref
+	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, groups) {
 		for _, resource := range group.APIResources {
-			if resource.Kind == "Event" || !slices.Contains(resource.Verbs, "list") || !slices.Contains(resource.Verbs, "delete") {
-				continue
+			if kind := schema.FromAPIVersionAndKind(group.GroupVersion, resource.Kind); kind.Kind != "Event" {
+				kinds = append(kinds, namespace.Side.Ref(kind.GroupKind(), namespace.Name, ""))
 			}
-			lists.Go(func() error {
-				kind := schema.FromAPIVersionAndKind(group.GroupVersion, resource.Kind)
-				list := &metav1.PartialObjectMetadataList{}
-				list.SetGroupVersionKind(kind)
-				if err := c.List(ctx, list, client.InNamespace(namespace)); err != nil && !IsAbsent(err) {
-					return err
-				}
-				mutex.Lock()
-				defer mutex.Unlock()
-				for _, item := range list.Items {
-					item.SetGroupVersionKind(kind)
-					contents = append(contents, item)
-				}
-				return nil
-			})
 		}
 	}
-	err = lists.Wait()
-	return contents, err
+	contents, err := parallel.Map(ctx, kinds, func(ctx context.Context, kind object.Ref) ([]*object.Object, error) {
+		objects, err := p.Metadata(ctx, kind)
+		return objects, IgnoreAbsent(err)
+	})
+	return slices.Concat(contents...), err
 }

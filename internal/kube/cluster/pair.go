@@ -101,13 +101,7 @@ func (p Pair) Exists(ctx context.Context, ref object.Ref) (bool, error) {
 	return err == nil, Failed("reading", ref, err)
 }
 
-// Names lists the objects of ref's kind, in its namespace if it has one, and reads nothing but their metadata.
-func (p Pair) Names(ctx context.Context, ref object.Ref, options ...client.ListOption) ([]object.Ref, error) {
-	objects, err := p.Metadata(ctx, ref, options...)
-	return object.Refs(objects), err
-}
-
-// Metadata is Names for objects that hold nothing but their metadata.
+// Metadata lists the objects of ref's kind, in its namespace if it has one, and reads nothing but their metadata.
 func (p Pair) Metadata(ctx context.Context, ref object.Ref, options ...client.ListOption) ([]*object.Object, error) {
 	stub, err := p.Stub(ref)
 	list := &metav1.PartialObjectMetadataList{}
@@ -125,7 +119,7 @@ func (p Pair) Metadata(ctx context.Context, ref object.Ref, options ...client.Li
 	return objects, nil
 }
 
-// List is Names for whole objects.
+// List is Metadata for whole objects.
 func (p Pair) List(ctx context.Context, ref object.Ref, options ...client.ListOption) ([]*object.Object, error) {
 	stub, err := p.Stub(ref)
 	if err != nil {
@@ -142,12 +136,9 @@ func (p Pair) List(ctx context.Context, ref object.Ref, options ...client.ListOp
 	return objects, nil
 }
 
-// Set changes the one field at path, and returns the object as it then is. Maps merge, and nil removes.
-func (p Pair) Set(ctx context.Context, ref object.Ref, value any, path ...string) (*object.Object, error) {
-	for i := len(path) - 1; i >= 0; i-- {
-		value = map[string]any{path[i]: value}
-	}
-	patch, err := json.Marshal(value)
+// Patch sends a merge patch, and returns the object as it then is.
+func (p Pair) Patch(ctx context.Context, ref object.Ref, fragment *object.Object) (*object.Object, error) {
+	patch, err := json.Marshal(fragment.Object)
 	if err != nil {
 		return nil, err
 	}

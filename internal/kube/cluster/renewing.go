@@ -19,13 +19,13 @@ const renewalRetry = 20 * time.Second
 type Issuer func(context.Context) (config *rest.Config, lifetime time.Duration, err error)
 
 // ConnectRenewing is Connect for credentials that may expire before the run ends.
-func ConnectRenewing(ctx context.Context, side object.Side, issue Issuer) (*Cluster, error) {
+func ConnectRenewing(ctx context.Context, side object.Side, issue Issuer, kinds Kinds) (*Cluster, error) {
 	transport := &renewing{issue: issue}
 	config, err := transport.renew(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return connect(ctx, side, config, transport)
+	return connect(ctx, side, config, kinds, transport)
 }
 
 // renewing replaces its credentials halfway through their life, and when the server rejects them.
@@ -70,7 +70,7 @@ func (t *renewing) fresh(ctx context.Context) (*credentials, error) {
 		}
 	case time.Now().After(t.current.renewAt):
 		// These credentials still work, so an issuer that is down must not hold up the request.
-		ctx, cancel := context.WithTimeout(ctx, firstPatience)
+		ctx, cancel := context.WithTimeout(ctx, briefOutage)
 		defer cancel()
 		if _, err := t.renew(ctx); err != nil {
 			progress.From(ctx).Warnf("Carrying on with credentials that could not be renewed yet: %v", err)

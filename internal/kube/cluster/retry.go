@@ -25,7 +25,7 @@ var backoff = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Jitter: 0
 type (
 	gateKey        struct{}
 	conditionalKey struct{}
-	impatientKey   struct{}
+	noWaitKey      struct{}
 )
 
 // Conditional marks the patches under the returned context as having a precondition, so that a conflict is their answer.
@@ -33,9 +33,9 @@ func Conditional(ctx context.Context) context.Context {
 	return context.WithValue(ctx, conditionalKey{}, true)
 }
 
-// Impatient makes requests under the returned context report an absent server at once, for a caller that retries by itself.
-func Impatient(ctx context.Context) context.Context {
-	return context.WithValue(ctx, impatientKey{}, true)
+// WithoutWaiting makes requests under the returned context report an absent server at once, for a caller that retries by itself.
+func WithoutWaiting(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noWaitKey{}, true)
 }
 
 // WithWriteGate makes every write under the returned context, and every retry of one, pass the gate first.
@@ -48,7 +48,7 @@ func WithWriteGate(ctx context.Context, gate func(context.Context) error) contex
 type retrying struct {
 	next     http.RoundTripper
 	side     object.Side
-	patience time.Duration
+	retryFor time.Duration
 }
 
 func (t *retrying) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -68,7 +68,7 @@ func (t *retrying) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, t.ended(request, started, errors.New("no answer in time"))
 		case err != nil:
 			log.Debugf("%s: %s %s: %v", t.side, request.Method, request.URL.Path, err)
-			if IsUntrusted(err) || ctx.Value(impatientKey{}) != nil || time.Since(started) > t.patience {
+			if IsUntrusted(err) || ctx.Value(noWaitKey{}) != nil || time.Since(started) > t.retryFor {
 				return nil, unreachable(t.side, request.URL.Host, err)
 			}
 		default:
@@ -88,7 +88,7 @@ func (t *retrying) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // ended blames the cluster, and not the timeout, for a request that has had time enough.
 func (t *retrying) ended(request *http.Request, started time.Time, cause error) error {
-	if ctx := request.Context(); !errors.Is(ctx.Err(), context.DeadlineExceeded) || time.Since(started) < firstPatience {
+	if ctx := request.Context(); !errors.Is(ctx.Err(), context.DeadlineExceeded) || time.Since(started) < briefOutage {
 		return context.Cause(ctx)
 	}
 	return unreachable(t.side, request.URL.Host, cause)

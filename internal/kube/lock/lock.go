@@ -1,4 +1,4 @@
-// Package lock lets one run at a time write for a seed cluster.
+// Package lock lets one run at a time write for a cluster.
 package lock
 
 import (
@@ -16,11 +16,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/access"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
@@ -34,12 +36,23 @@ const (
 	releaseTimeout = 3 * time.Second
 )
 
+// Lease is the lock's object.
+var Lease = object.Seed.Ref(object.LeaseKind, metav1.NamespaceSystem, object.Manager)
+
+// Rights are what taking the lock needs, and waiting for it.
+func Rights() []access.Right {
+	leases := Lease
+	leases.Name = "" // Unlike an apply, a create is authorized before its name is known.
+	return append(access.On(leases, "create"), access.On(Lease, "update", "delete", "list", "watch")...)
+}
+
 // Lock is the Lease, while this run holds it.
 type Lock struct {
 	// Contended is true if another run held the Lease first.
 	Contended bool
 
 	clusters cluster.Pair
+	clock    clock.WithTicker
 	seedName string
 	identity string
 	// lease is the Lease as we last wrote it. It belongs to the renewing goroutine while that runs.
@@ -55,16 +68,16 @@ type Lock struct {
 // heldError says that another run has the Lease.
 type heldError struct{ holder string }
 
-func (e heldError) Error() string { return fmt.Sprintf("%s is held by %s", object.Lock, e.holder) }
+func (e heldError) Error() string { return fmt.Sprintf("%s is held by %s", Lease, e.holder) }
 
 // errGone says that the Lease which we held was deleted, as the run that took it over does when it ends.
-var errGone = fmt.Errorf("%s is gone, so another run may have changed the seed", object.Lock)
+var errGone = fmt.Errorf("%s is gone, so another run may have changed the seed", Lease)
 
 // Acquire takes the lock, waiting for another holder if need be, and renews it until Release.
-func Acquire(ctx context.Context, clusters cluster.Pair, seedName string) (*Lock, error) {
+func Acquire(ctx context.Context, clusters cluster.Pair, seedName string, clock clock.WithTicker) (*Lock, error) {
 	host, _ := os.Hostname()
 	identity := fmt.Sprintf("%s_%d_%s", host, os.Getpid(), strings.ToLower(rand.Text()[:6]))
-	l := &Lock{clusters: clusters, seedName: seedName, identity: identity}
+	l := &Lock{clusters: clusters, clock: clock, seedName: seedName, identity: identity}
 
 	for {
 		err := l.claim(ctx)
@@ -77,7 +90,7 @@ func Acquire(ctx context.Context, clusters cluster.Pair, seedName string) (*Lock
 		}
 		if err != nil {
 			_ = l.remove(ctx) // A request that was cut short may still have made the Lease.
-			return nil, cluster.Failed("taking the lock", object.Lock, err)
+			return nil, cluster.Failed("taking the lock", Lease, err)
 		}
 		l.startRenewal(ctx)
 		return l, nil
@@ -90,7 +103,7 @@ func (l *Lock) Guard(ctx context.Context) context.Context {
 	context.AfterFunc(l.lost, func() { cancel(context.Cause(l.lost)) })
 	return cluster.WithWriteGate(ctx, func(ctx context.Context) error {
 		err := wait.PollUntilContextCancel(ctx, renewEvery/10, true, func(context.Context) (bool, error) {
-			return time.Now().Before(*l.safeUntil.Load()), context.Cause(l.lost)
+			return l.clock.Now().Before(*l.safeUntil.Load()), context.Cause(l.lost)
 		})
 		if cause := l.renewalErr.Load(); err != nil && cause != nil {
 			err = errors.Join(err, *cause)
@@ -116,10 +129,10 @@ func (l *Lock) Release(ctx context.Context) {
 // claim creates, renews or takes over the Lease.
 func (l *Lock) claim(ctx context.Context) error {
 	return retry.OnError(cluster.Conflicts, isRace, func() error {
-		started := time.Now()
+		started := l.clock.Now()
 		lease, err := l.write(ctx, l.lease)
 		if isRace(err) {
-			if lease, err = cluster.Read[coordinationv1.Lease](ctx, l.clusters, object.Lock); err != nil {
+			if lease, err = cluster.Read[coordinationv1.Lease](ctx, l.clusters, Lease); err != nil {
 				return err
 			}
 			if holder := l.otherHolder(lease); holder != "" {
@@ -148,12 +161,12 @@ func isRace(err error) bool {
 func (l *Lock) write(ctx context.Context, old *coordinationv1.Lease) (*coordinationv1.Lease, error) {
 	lease := &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: object.Lock.Namespace, Name: object.Lock.Name, Labels: map[string]string{object.OwnerLabel: l.seedName},
+			Namespace: Lease.Namespace, Name: Lease.Name, Labels: map[string]string{object.OwnerLabel: l.seedName},
 		},
 		Spec: coordinationv1.LeaseSpec{
 			HolderIdentity:       &l.identity,
 			LeaseDurationSeconds: new(int32(duration / time.Second)),
-			RenewTime:            new(metav1.NewMicroTime(l.clusters.Seed.Now())),
+			RenewTime:            new(metav1.NewMicroTime(l.clusterTime())),
 		},
 	}
 	if old == nil {
@@ -163,6 +176,8 @@ func (l *Lock) write(ctx context.Context, old *coordinationv1.Lease) (*coordinat
 	lease.UID, lease.ResourceVersion = old.UID, old.ResourceVersion
 	return lease, l.clusters.Seed.Update(ctx, lease)
 }
+
+func (l *Lock) clusterTime() time.Time { return l.clock.Now().Add(l.clusters.Seed.ClockSkew) }
 
 func (l *Lock) holds(lease *coordinationv1.Lease) bool {
 	return lease != nil && ptr.Deref(lease.Spec.HolderIdentity, "") == l.identity
@@ -176,7 +191,7 @@ func (l *Lock) otherHolder(lease *coordinationv1.Lease) string {
 	}
 	renewed := ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{})
 	lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
-	if l.lease == nil && l.clusters.Seed.Now().After(renewed.Add(lasts)) {
+	if l.lease == nil && l.clusterTime().After(renewed.Add(lasts)) {
 		return ""
 	}
 	return ptr.Deref(lease.Spec.HolderIdentity, "")
@@ -184,7 +199,7 @@ func (l *Lock) otherHolder(lease *coordinationv1.Lease) string {
 
 func (l *Lock) awaitFree(ctx context.Context) error {
 	w := watch.New(l.clusters)
-	lease := watch.Add[coordinationv1.Lease](w, object.Lock)
+	lease := watch.Add[coordinationv1.Lease](w, Lease)
 	return w.Until(ctx, "the lock", func() ([]string, error) {
 		if holder := l.otherHolder(lease.One()); holder != "" {
 			return []string{heldError{holder}.Error()}, nil
@@ -199,26 +214,41 @@ func (l *Lock) startRenewal(ctx context.Context) {
 	stopped := make(chan struct{})
 	l.lost, l.stopRenewal = ctx, func() { cancel(nil); <-stopped }
 
+	ticker := l.clock.NewTicker(renewEvery)
 	go func() {
 		defer close(stopped)
-		_ = wait.PollUntilContextCancel(ctx, renewEvery, false, func(ctx context.Context) (bool, error) {
-			attempt, done := context.WithTimeout(ctx, safeFor/2)
-			defer done()
-			err := l.claim(attempt)
-			if held, ok := errors.AsType[heldError](err); ok {
-				cancel(failure.Unexpected.New("this run has lost the lock: another run took the lock: %w", held).
-					WithRemedy("Let that run finish, and run again."))
-			} else if errors.Is(err, errGone) {
-				cancel(failure.Unexpected.New("this run has lost the lock: %w", errGone).WithRemedy("Run again, which plans anew."))
-			} else if err != nil && ctx.Err() == nil {
-				l.renewalErr.Store(&err)
-				l.safeUntil.Store(new(time.Time))
-				progress.From(ctx).Debugf("Renewing the lock: %v", err)
-				progress.From(ctx).Warn("Renewing the lock fails; nothing is written until it works again")
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C():
+				if lost := l.renew(ctx); lost != nil {
+					cancel(lost)
+				}
 			}
-			return false, nil
-		})
+		}
 	}()
+}
+
+// renew returns an error only if the lock is lost for good.
+func (l *Lock) renew(ctx context.Context) error {
+	attempt, cancel := context.WithTimeout(ctx, safeFor/2)
+	defer cancel()
+	err := l.claim(attempt)
+	switch _, held := errors.AsType[heldError](err); {
+	case held:
+		return failure.Unexpected.New("this run has lost the lock: another run took the lock: %w", err).
+			WithRemedy("Let that run finish, and run again.")
+	case errors.Is(err, errGone):
+		return failure.Unexpected.New("this run has lost the lock: %w", err).WithRemedy("Run again, which plans anew.")
+	case err != nil && ctx.Err() == nil:
+		l.renewalErr.Store(&err)
+		l.safeUntil.Store(new(time.Time))
+		progress.From(ctx).Debugf("Renewing the lock: %v", err)
+		progress.From(ctx).Warn("Renewing the lock fails; nothing is written until it works again")
+	}
+	return nil
 }
 
 func (l *Lock) remove(ctx context.Context) error {
@@ -227,7 +257,7 @@ func (l *Lock) remove(ctx context.Context) error {
 	lease := l.lease
 	return client.IgnoreNotFound(retry.RetryOnConflict(cluster.Conflicts, func() (err error) {
 		if lease == nil {
-			if lease, err = cluster.Read[coordinationv1.Lease](ctx, l.clusters, object.Lock); !l.holds(lease) {
+			if lease, err = cluster.Read[coordinationv1.Lease](ctx, l.clusters, Lease); !l.holds(lease) {
 				return err
 			}
 		}

@@ -1,13 +1,16 @@
 package object
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
 
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
 )
@@ -15,8 +18,6 @@ import (
 // volatileAnnotations change without anyone meaning to change the object. The last may also hold a Secret's data.
 var volatileAnnotations = []string{
 	"deployment.kubernetes.io/revision",
-	v1beta1constants.GardenerOperation,
-	v1beta1constants.GardenerTimestamp,
 	corev1.LastAppliedConfigAnnotation,
 }
 
@@ -34,6 +35,14 @@ func Diff(from, to *Object) []diff.Field {
 func Overlay(live, desired *Object) *Object {
 	content := diff.Overlay(live.DeepCopy().Object, desired.DeepCopy().Object).(map[string]any)
 	return &Object{Unstructured: &unstructured.Unstructured{Object: content}, Side: live.Side}
+}
+
+// MergePatch is the fragment that makes one version of an object the other.
+func MergePatch(from, to *Object) *Object {
+	patch := &Object{Unstructured: &unstructured.Unstructured{}, Side: to.Side}
+	encoded, err := client.MergeFrom(from.Unstructured).Data(to.Unstructured)
+	utilruntime.Must(errors.Join(err, utiljson.Unmarshal(encoded, &patch.Object))) // Both came from JSON.
+	return patch
 }
 
 // meaning is the object without what its server maintains.

@@ -1,9 +1,12 @@
 package object
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
+	"slices"
 
-	"github.com/gardener/gardener/pkg/utils"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -43,6 +46,14 @@ func New(ref Ref, version string, typed any) *Object {
 	return manifest
 }
 
+// Fragment is an object with nothing but one field, as a merge patch is. A nil value removes the field.
+func Fragment(side Side, value any, path ...string) *Object {
+	for _, key := range slices.Backward(path) {
+		value = map[string]any{key: value}
+	}
+	return &Object{Unstructured: &unstructured.Unstructured{Object: value.(map[string]any)}, Side: side}
+}
+
 // As converts an object to its API type. No object gives nil.
 func As[T any](o *Object) (*T, error) {
 	if o == nil {
@@ -74,15 +85,18 @@ func (o *Object) OwnedBy(seedName string) bool {
 	return o != nil && seedName != "" && o.GetLabels()[OwnerLabel] == seedName
 }
 
-// Seal marks a manifest as this seed's and gives it its checksum. What is set afterwards is compared, but may be left
+// Finish marks a manifest as this seed's and gives it its checksum. What is set afterwards is compared, but may be left
 // on the live object when it leaves the manifest.
-func (o *Object) Seal(seedName string) *Object {
+func (o *Object) Finish(seedName string) *Object {
 	Annotate(o.Own(seedName), ChecksumAnnotation, Hash(o.Object))
 	return o
 }
 
 // Hash is a short digest of any content.
-func Hash(content any) string { return utils.ComputeChecksum(content)[:16] }
+func Hash(content any) string {
+	encoded, _ := json.Marshal(content) // All content here came from JSON, or is an API type.
+	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
+}
 
 // AnnotatePods sets annotations on a Deployment's pod template.
 func (o *Object) AnnotatePods(annotations map[string]string) { o.setOnPods("annotations", annotations) }
@@ -120,6 +134,12 @@ func (o *Object) Field(path ...string) any {
 func (o *Object) Text(path ...string) string {
 	text, _ := o.Field(path...).(string)
 	return text
+}
+
+// Data is the decoded value of a Secret's key, or nil.
+func (o *Object) Data(key string) []byte {
+	data, _ := base64.StdEncoding.DecodeString(o.Text("data", key)) // The API server has checked it.
+	return data
 }
 
 // Annotate sets one annotation.

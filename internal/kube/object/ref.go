@@ -63,8 +63,12 @@ func (r Ref) Compare(other Ref) int {
 }
 
 // Summary names the first few of many objects.
-func Summary(refs []Ref) string {
-	const most = 5
+func Summary(refs []Ref) string { return summary(refs, 5) }
+
+// Names names all of the objects.
+func Names(refs []Ref) string { return summary(refs, len(refs)) }
+
+func summary(refs []Ref, most int) string {
 	refs = slices.Compact(slices.SortedFunc(slices.Values(refs), Ref.Compare))
 	names := make([]string, min(len(refs), most))
 	for i := range names {

@@ -53,12 +53,8 @@ func Add[T any](w *Waiter, ref object.Ref, options ...client.ListOption) *Mirror
 		options = append(options, client.MatchingFields{metav1.ObjectNameField: ref.Name})
 	}
 	f := &feed[T]{waiter: w, ref: ref, options: options, mirror: &Mirror[T]{items: map[string]*T{}}}
-	w.blind[f] = nil
-	w.watches = append(w.watches, f.run)
-	w.lists = append(w.lists, func(ctx context.Context) error {
-		_, err := w.clusters.Names(ctx, ref, append(slices.Clone(options), client.Limit(1))...)
-		return err
-	})
+	w.outdated[f] = nil
+	w.sources = append(w.sources, f)
 	return f.mirror
 }
 
@@ -71,27 +67,30 @@ type feed[T any] struct {
 	stopped <-chan struct{}
 }
 
-func (f *feed[T]) String() string { return f.ref.String() }
+func (f *feed[T]) probe(ctx context.Context) error {
+	_, err := f.waiter.clusters.Metadata(ctx, f.ref, append(slices.Clone(f.options), client.Limit(1))...)
+	return err
+}
 
 func (f *feed[T]) run(ctx context.Context) {
 	f.stopped = ctx.Done()
 	source := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
-	reflector := cache.NewReflectorWithOptions(source, nil, f, cache.ReflectorOptions{Name: f.String(), Backoff: new(reconnect)})
-	reflector.RunWithContext(logr.NewContext(cluster.Impatient(ctx), logr.Discard()))
+	reflector := cache.NewReflectorWithOptions(source, nil, f, cache.ReflectorOptions{Name: f.ref.String(), Backoff: new(reconnect)})
+	reflector.RunWithContext(logr.NewContext(cluster.WithoutWaiting(ctx), logr.Discard()))
 }
 
 // list ignores the reflector's options, which would allow a stale answer.
 func (f *feed[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	stub, err := f.waiter.clusters.Stub(f.ref)
 	if err != nil {
-		return nil, f.lose(err)
+		return nil, f.markOutdated(err)
 	}
 	list := cluster.ListOf(stub)
 	err = f.waiter.clusters.Of(f.ref.Side).List(ctx, list, f.options...)
 	if cluster.IsAbsent(err) { // A kind that the cluster does not serve has no objects.
 		return list, nil
 	}
-	return list, f.lose(err)
+	return list, f.markOutdated(err)
 }
 
 func (f *feed[T]) watch(ctx context.Context, raw metav1.ListOptions) (apiwatch.Interface, error) {
@@ -103,18 +102,18 @@ func (f *feed[T]) watch(ctx context.Context, raw metav1.ListOptions) (apiwatch.I
 	stream, err := f.waiter.clusters.Of(f.ref.Side).Watch(ctx, cluster.ListOf(stub), options...)
 	if err != nil && failure.Of(err).Kind == failure.Unreachable {
 		// As mere text, the error makes the reflector list again, rather than resume while the mirror counts as current.
-		return nil, f.lose(errors.New(err.Error()))
+		return nil, f.markOutdated(errors.New(err.Error()))
 	}
 	return stream, err
 }
 
-// lose marks the mirror as out of date. A reflector whose watch fails lists again, so failed lists tell the whole story.
-func (f *feed[T]) lose(err error) error {
+// markOutdated holds until the next list, which a reflector makes whenever its watch fails.
+func (f *feed[T]) markOutdated(err error) error {
 	if err == nil {
 		return nil
 	}
 	_ = f.change(func() error {
-		f.waiter.blind[f] = cluster.Failed("watching", f.ref, err)
+		f.waiter.outdated[f] = cluster.Failed("watching", f.ref, err)
 		return nil
 	})
 	return err
@@ -162,11 +161,11 @@ func (f *feed[T]) Replace(items []any, _ string) error {
 		clear(f.mirror.items)
 		for _, item := range items {
 			if err := f.put(item); err != nil {
-				f.waiter.blind[f] = err
+				f.waiter.outdated[f] = err
 				return err
 			}
 		}
-		delete(f.waiter.blind, f)
+		delete(f.waiter.outdated, f)
 		return nil
 	})
 }

@@ -1,0 +1,31 @@
+// Package parallel is the one place where work is spread over goroutines, so that it always has a limit.
+package parallel
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// limit lets all reads of an unchanged seed be in flight together, and stays within one HTTP/2 connection's streams.
+const limit = 64
+
+// Each does the work for all items. The first error cancels the rest, and is returned.
+func Each[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
+	_, err := Map(ctx, items, func(ctx context.Context, item T) (struct{}, error) { return struct{}{}, work(ctx, item) })
+	return err
+}
+
+// Map is Each for work with a result. The results are in the order of the items.
+func Map[T, R any](ctx context.Context, items []T, work func(context.Context, T) (R, error)) ([]R, error) {
+	results := make([]R, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(limit)
+	for i, item := range items {
+		group.Go(func() (err error) {
+			results[i], err = work(ctx, item)
+			return err
+		})
+	}
+	return results, group.Wait()
+}

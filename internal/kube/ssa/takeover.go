@@ -1,0 +1,150 @@
+package ssa
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/applyconfigurations"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+)
+
+// predecessors are the indexes of the managed fields that we take over: those of whoever installed the chart before
+// us, and of whoever else wrote a Secret's data. All others, such as an operator's annotation, are left alone.
+func predecessors(live *object.Object) []int {
+	var indexes []int
+	for i, entry := range live.GetManagedFields() {
+		if entry.Manager == object.Manager || entry.Subresource != "" || entry.FieldsV1 == nil {
+			continue
+		}
+		owns := func(field string) bool { return bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+field+`"`)) }
+		if strings.Contains(entry.Manager, "helm") || owns("heritage") || live.Ref().GroupKind() == object.SecretKind && owns("data") {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// surplusData has a null for each key of a Secret that has to go. An apply may leave it: stringData has no manager.
+func surplusData(live, desired *object.Object) map[string]any {
+	nulls := map[string]any{}
+	if data, _ := live.Field("data").(map[string]any); live.Ref().GroupKind() == object.SecretKind {
+		for key := range data {
+			if desired.Field("data", key) == nil && desired.Field("stringData", key) == nil {
+				nulls[key] = nil
+			}
+		}
+	}
+	return nulls
+}
+
+func needsTakeOver(live, desired *object.Object) bool {
+	return len(predecessors(live))+len(surplusData(live, desired)) > 0
+}
+
+// Update applies a manifest to a live object, and leaves nothing that others had set in our place.
+func Update(ctx context.Context, clusters cluster.Pair, live, desired *object.Object) (*object.Object, error) {
+	current := live
+	err := retry.RetryOnConflict(cluster.Conflicts, func() (err error) {
+		if current == nil {
+			if current, err = clusters.Get(ctx, live.Ref()); current == nil {
+				return err
+			}
+		}
+		defer func() { current = nil }()
+		if current.GetUID() != live.GetUID() {
+			return fmt.Errorf("someone replaced %s after this run had planned to take it over", live.Ref())
+		}
+		return inherit(ctx, clusters, current)
+	})
+	if nulls := surplusData(live, desired); err == nil && len(nulls) > 0 {
+		// The new data comes in the same write, so that the Secret is never without any.
+		data, _ := desired.Field("data").(map[string]any)
+		maps.Copy(nulls, data)
+		patch := object.Fragment(live.Side, nulls, "data")
+		patch.SetUID(live.GetUID())
+		_, err = clusters.Patch(ctx, live.Ref(), patch)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return clusters.Apply(ctx, desired)
+}
+
+// inherit makes our predecessors' fields ours, so that an apply removes those that we do not set.
+func inherit(ctx context.Context, clusters cluster.Pair, live *object.Object) error {
+	indexes := predecessors(live)
+	if len(indexes) == 0 {
+		return nil
+	}
+	// The library moves only fields of updates, one entry for each name. Helm 4 applies, and Helm 3 updates.
+	live, names := live.Copy(), sets.New[string]()
+	entries := slices.Clone(live.GetManagedFields())
+	for _, i := range indexes {
+		entries[i].Manager, entries[i].Operation = fmt.Sprint("predecessor-", i), metav1.ManagedFieldsOperationUpdate
+		names.Insert(entries[i].Manager)
+	}
+	live.SetManagedFields(entries)
+	if err := csaupgrade.UpgradeManagedFields(live.Unstructured, names, object.Manager); err != nil {
+		return fmt.Errorf("taking over %s: %w", live.Ref(), err)
+	}
+	metadata := map[string]any{"managedFields": live.GetManagedFields(), "resourceVersion": live.GetResourceVersion()}
+	_, err := clusters.Patch(cluster.Conditional(ctx), live.Ref(), object.Fragment(live.Side, metadata, "metadata"))
+	return err
+}
+
+// afterTakeOver corrects the result of a dry-run apply, in which the predecessors have kept their fields.
+func afterTakeOver(ctx context.Context, clusters cluster.Pair, live, applied *object.Object) *object.Object {
+	if len(predecessors(applied)) == 0 {
+		return applied
+	}
+	// The server puts the defaults back. If it will not say, they show as removed.
+	result := withoutPredecessors(applied)
+	result.SetManagedFields(live.GetManagedFields())
+	defaulted := result.Copy()
+	if clusters.Of(live.Side).Patch(ctx, defaulted.Unstructured, client.MergeFrom(live.Unstructured), client.DryRunAll) == nil {
+		return defaulted
+	}
+	return result
+}
+
+// withoutPredecessors is a copy that lacks the fields which nobody else has set.
+func withoutPredecessors(o *object.Object) *object.Object {
+	indexes, theirs, kept := predecessors(o), fieldpath.NewSet(), fieldpath.NewSet()
+	for i, entry := range o.GetManagedFields() {
+		fields := fieldpath.NewSet()
+		switch {
+		case entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil:
+		case slices.Contains(indexes, i):
+			theirs = theirs.Union(fields)
+		default:
+			for path := range fields.All() {
+				for depth := range path {
+					kept.Insert(path[:depth+1]) // A field needs its parents.
+				}
+			}
+		}
+	}
+	result := o.Copy()
+	content, err := applyconfigurations.NewTypeConverter(scheme.Scheme).ObjectToTyped(result.Unstructured)
+	if err != nil { // It is a custom resource, or newer than our types.
+		content, err = typed.DeducedParseableType.FromUnstructured(result.Object)
+	}
+	if err == nil {
+		result.Object, _ = content.RemoveItems(theirs.Difference(kept)).AsValue().Unstructured().(map[string]any)
+	}
+	return result
+}

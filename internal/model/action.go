@@ -1,0 +1,107 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+)
+
+// Verb is what an action does.
+type Verb string
+
+// The verbs that change a cluster.
+const (
+	// Create, Update and Replace apply the Manifest. A Replace follows a Delete of the same object.
+	Create  Verb = "create"
+	Update  Verb = "update"
+	Replace Verb = "replace"
+	// Patch sends the Manifest as a merge patch.
+	Patch Verb = "patch"
+	// SetStatus replaces the status with the Manifest's.
+	SetStatus Verb = "set status"
+	Delete    Verb = "delete"
+	// DeleteIfEmpty deletes a namespace unless it holds something that is not ours.
+	DeleteIfEmpty Verb = "delete if empty"
+	// Disown takes out of a ManagedResource's status what the Related ones now deliver, so that its deletion spares that.
+	Disown Verb = "disown"
+	// RequestToken makes a kubeconfig with a token of a ServiceAccount, for a later action to store.
+	RequestToken Verb = "request token"
+	// RequestCertificate does the same with a certificate. Its Manifest is the request, less the key.
+	RequestCertificate Verb = "request certificate"
+)
+
+// The verbs that do not.
+const (
+	// Wait has nothing but its goal.
+	Wait Verb = "wait"
+	// Expect tells of a write that the gardenlet will make.
+	Expect Verb = "expect"
+	// Save puts the state of the Related Extensions into the state file.
+	Save Verb = "save"
+	// Replan observes and plans again. The steps after it are a forecast, which the new plan replaces.
+	Replan Verb = "replan"
+)
+
+// Goal is a state that an action waits for.
+type Goal int
+
+// The goals. The first three are the gardenlet's, and are the levels of package health.
+const (
+	Connected Goal = iota + 1
+	Reconciled
+	Healthy
+	// Stopped means that no gardenlet pod runs.
+	Stopped
+	// Ready and Migrated are an add-on's.
+	Ready
+	Migrated
+	Gone
+	// Released is Gone for an object with another's finalizer. If that holds it past the timeout, the wait ends in a warning.
+	Released
+)
+
+// Action is one verb on one object, as plain data.
+type Action struct {
+	Verb Verb
+	Ref  object.Ref
+	// Live is the object that the plan saw, and so the precondition: no other of its name is patched, taken over or deleted.
+	// Without it, a delete spares whatever does not have our label.
+	Live     *object.Object
+	Manifest *object.Object
+	// Result is what the object is expected to become, where that is worth showing.
+	Result *object.Object
+	// Bookkeeping marks an action that only serves another, and is not shown.
+	Bookkeeping bool
+
+	// Until is awaited after the write, if it is set. Timeout limits that wait, if it is.
+	Until   Goal
+	Timeout time.Duration
+
+	// Related are further objects that the verb reads.
+	Related []object.Ref
+	// Servers are the ways in which a requested kubeconfig may describe the garden. The first that works is taken.
+	Servers []Server
+	// StoresKubeconfig adds the kubeconfig that was last requested to the Manifest, which is a Secret's.
+	StoresKubeconfig bool
+	// Timestamped adds the time of the write to the Manifest, by which an Extension's answer is told from older ones.
+	Timestamped bool
+}
+
+// Writes reports whether the action changes a cluster.
+func (a Action) Writes() bool { return !slices.Contains([]Verb{Wait, Expect, Save, Replan}, a.Verb) }
+
+// Effect is what becomes of the object in a user's terms: it is created, updated, replaced or deleted. Else it is empty.
+func (a Action) Effect() Verb {
+	switch {
+	case a.Verb == Create, a.Verb == Expect && a.Live == nil:
+		return Create
+	case a.Verb == Update, a.Verb == Patch, a.Verb == Expect:
+		return Update
+	case a.Verb == Replace:
+		return Replace
+	case a.Verb == Delete, a.Verb == DeleteIfEmpty:
+		return Delete
+	}
+	return ""
+}

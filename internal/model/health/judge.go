@@ -1,0 +1,207 @@
+package health
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Level is how far a gardenlet has come. Each level includes those before it.
+type Level int
+
+const (
+	// Connected means that a ready pod of this rollout has reported to the garden, and the Seed's Lease is fresh.
+	Connected Level = iota
+	// Reconciled means that the rollout is complete, and that pod has reconciled the Seed.
+	Reconciled
+	// Healthy means that the required conditions are True too.
+	Healthy
+)
+
+// Verdict is what separates a view from a level.
+type Verdict struct {
+	// Missing is empty when the level is reached.
+	Missing []string
+	// UnderWay is true if something is working on it, so that waiting may help.
+	UnderWay bool
+}
+
+func (v *Verdict) pending(format string, args ...any) {
+	v.UnderWay = true
+	v.faulty(format, args...)
+}
+
+func (v *Verdict) faulty(format string, args ...any) {
+	v.Missing = append(v.Missing, fmt.Sprintf(format, args...))
+}
+
+// Judge measures a view against a level. Chosen conditions replace the default ones.
+func Judge(view View, level Level, chosen []gardencorev1beta1.ConditionType) Verdict {
+	var verdict Verdict
+	if view.Deployment == nil {
+		verdict.faulty("there is no gardenlet Deployment")
+		return verdict
+	}
+	reporter := view.Reporter()
+	if level > Connected || reporter == nil {
+		verdict.judgeRollout(view)
+	}
+	if verdict.judgeReport(view, reporter); reporter == nil {
+		return verdict
+	}
+	if level >= Reconciled {
+		verdict.judgeOperation(view.Seed)
+	}
+	if level >= Healthy {
+		required := Required(view.Seed, chosen)
+		verdict.judgeConditions(view.Seed, required)
+		if view.SeesBuckets && view.Seed.Spec.Backup != nil && slices.Contains(required, gardencorev1beta1.SeedBackupBucketsReady) {
+			verdict.judgeBucket(view)
+		}
+	}
+	return verdict
+}
+
+// Reporter is the pod of this rollout that wrote the Seed's status, if one did.
+func (v View) Reporter() *corev1.Pod {
+	if v.Seed == nil || v.Seed.Status.Gardener == nil {
+		return nil
+	}
+	pods := v.CurrentPods()
+	if i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return pod.Name == v.Seed.Status.Gardener.Name }); i >= 0 {
+		return &pods[i]
+	}
+	return nil
+}
+
+func (v *Verdict) judgeRollout(view View) {
+	deployment := view.Deployment
+	wanted, status := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
+	switch {
+	case status.ObservedGeneration < deployment.Generation:
+		v.pending("the Deployment's controller has not seen the change yet")
+		return
+	case wanted == 0:
+		v.faulty("the Deployment is scaled to 0")
+	case status.UpdatedReplicas == wanted && status.Replicas == wanted && status.AvailableReplicas == wanted:
+		return
+	case deployment.Spec.Paused:
+		v.faulty("the Deployment's rollout is paused")
+	default:
+		v.pending("rollout: %d of %d pods updated, %d available, %d old",
+			status.UpdatedReplicas, wanted, status.AvailableReplicas, status.Replicas-status.UpdatedReplicas)
+	}
+	for _, condition := range status.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			v.faulty("pods cannot be created: %s", condition.Message)
+		}
+	}
+	for _, pod := range view.CurrentPods() {
+		if obstacle := Obstacle(pod); obstacle != "" {
+			v.faulty("pod %s: %s", pod.Name, obstacle)
+		}
+	}
+}
+
+func (v *Verdict) judgeReport(view View, reporter *corev1.Pod) {
+	switch {
+	case view.Seed == nil:
+		v.pending("the Seed is not registered yet")
+	case reporter == nil && view.Seed.Status.Gardener == nil:
+		v.pending("no pod has reported on the Seed yet")
+	case reporter == nil:
+		v.pending("the Seed's status is still from pod %s, which is not of this rollout", view.Seed.Status.Gardener.Name)
+	case !health.IsPodReady(reporter):
+		v.faulty("the reporting pod %s is not ready", reporter.Name)
+	case view.Lease == nil || view.Lease.Spec.RenewTime == nil:
+		v.pending("the Seed has no Lease yet")
+	case !view.LeaseFresh():
+		v.faulty("the Seed's Lease was last renewed at %s", view.Lease.Spec.RenewTime.UTC().Format(time.RFC3339))
+	}
+}
+
+func (v *Verdict) judgeOperation(seed *gardencorev1beta1.Seed) {
+	switch operation := seed.Status.LastOperation; {
+	case seed.DeletionTimestamp != nil:
+		v.faulty("the Seed is being deleted")
+	case operation == nil || seed.Status.ObservedGeneration < seed.Generation:
+		v.pending("the gardenlet has not begun on the Seed's generation %d", seed.Generation)
+	case operation.State == gardencorev1beta1.LastOperationStateProcessing:
+		v.pending("lastOperation is %s %s: %s", operation.Type, operation.State, operation.Description)
+	case operation.State != gardencorev1beta1.LastOperationStateSucceeded:
+		v.faulty("lastOperation is %s %s: %s", operation.Type, operation.State, operation.Description)
+	case seed.Annotations[v1beta1constants.GardenerOperation] != "":
+		v.pending("the operation %q is not picked up yet", seed.Annotations[v1beta1constants.GardenerOperation])
+	}
+}
+
+// Required is the conditions that must be True: the chosen ones, or else the default.
+func Required(seed *gardencorev1beta1.Seed, chosen []gardencorev1beta1.ConditionType) []gardencorev1beta1.ConditionType {
+	if len(chosen) > 0 {
+		return chosen
+	}
+	required := []gardencorev1beta1.ConditionType{
+		gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy, gardencorev1beta1.SeedExtensionsReady,
+	}
+	if seed.Spec.Backup != nil {
+		required = append(required, gardencorev1beta1.SeedBackupBucketsReady)
+	}
+	return required
+}
+
+func (v *Verdict) judgeConditions(seed *gardencorev1beta1.Seed, required []gardencorev1beta1.ConditionType) {
+	for _, name := range required {
+		switch condition := v1beta1helper.GetCondition(seed.Status.Conditions, name); {
+		case condition == nil:
+			v.pending("%s is not reported", name)
+		case condition.Status == gardencorev1beta1.ConditionProgressing:
+			v.pending("%s is Progressing", name)
+		case condition.Status != gardencorev1beta1.ConditionTrue:
+			v.faulty("%s is %s: %s", name, condition.Status, condition.Message)
+		}
+	}
+}
+
+// judgeBucket is needed since BackupBucketsReady is True for any bucket without an error, even one that nobody has looked at.
+func (v *Verdict) judgeBucket(view View) {
+	name := string(view.Seed.UID)
+	i := slices.IndexFunc(view.Buckets, func(bucket gardencorev1beta1.BackupBucket) bool { return bucket.Name == name })
+	if i < 0 {
+		v.pending("BackupBucket %s does not exist yet", name)
+		return
+	}
+	switch bucket, operation := view.Buckets[i], view.Buckets[i].Status.LastOperation; {
+	case bucket.Status.LastError != nil:
+		v.faulty("BackupBucket %s has failed: %s", name, bucket.Status.LastError.Description)
+	case operation == nil || bucket.Status.ObservedGeneration < bucket.Generation:
+		v.pending("BackupBucket %s has not been reconciled yet", name)
+	case operation.State != gardencorev1beta1.LastOperationStateSucceeded:
+		v.pending("BackupBucket %s is %s: %s", name, operation.State, operation.Description)
+	}
+}
+
+// LastError is why the gardenlet's last attempt at the Seed has failed, or empty.
+func LastError(seed *gardencorev1beta1.Seed) string {
+	if seed == nil || seed.Status.LastOperation == nil || seed.Status.ObservedGeneration < seed.Generation ||
+		seed.Status.LastOperation.State != gardencorev1beta1.LastOperationStateError {
+		return ""
+	}
+	return seed.Status.LastOperation.Description
+}
+
+// Topic keeps what changes all the time out of the log: counts of pods, and the descriptions of operations.
+func Topic(missing string) string {
+	if topic, _, _ := strings.Cut(missing, ":"); topic == "rollout" || strings.Contains(topic, "lastOperation") || strings.Contains(topic, "last operation") {
+		return topic
+	}
+	return missing
+}

@@ -1,0 +1,67 @@
+// Package health judges whether this rollout and this Seed are healthy, and if not, why. It reads no cluster.
+package health
+
+import (
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	revisionAnnotation = "deployment.kubernetes.io/revision"
+	// leaseGrace is how long gardener-controller-manager, by default, trusts a Lease that is not renewed.
+	leaseGrace = 40 * time.Second
+)
+
+// View is the gardenlet and its Seed at one moment. What does not exist is nil.
+type View struct {
+	Deployment  *appsv1.Deployment
+	ReplicaSets []appsv1.ReplicaSet
+	Pods        []corev1.Pod
+	Seed        *gardencorev1beta1.Seed
+	Lease       *coordinationv1.Lease
+	// Buckets are the Seed's BackupBuckets, if SeesBuckets.
+	Buckets     []gardencorev1beta1.BackupBucket
+	SeesBuckets bool
+	// Now is by the garden's clock.
+	Now time.Time
+}
+
+// LeaseFresh reports whether some gardenlet has reached the garden lately.
+func (v View) LeaseFresh() bool {
+	if v.Lease == nil || v.Lease.Spec.RenewTime == nil {
+		return false
+	}
+	period := time.Duration(ptr.Deref(v.Lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+	return v.Now.Sub(v.Lease.Spec.RenewTime.Time) < max(leaseGrace, 2*period)
+}
+
+// CurrentPods are the living pods of the Deployment's latest template.
+func (v View) CurrentPods() []corev1.Pod {
+	if v.Deployment == nil || v.Deployment.Status.ObservedGeneration < v.Deployment.Generation {
+		return nil
+	}
+	var pods []corev1.Pod
+	for _, set := range v.ReplicaSets {
+		if !metav1.IsControlledBy(&set, v.Deployment) ||
+			set.Annotations[revisionAnnotation] != v.Deployment.Annotations[revisionAnnotation] {
+			continue
+		}
+		for _, pod := range v.Pods {
+			if metav1.IsControlledBy(&pod, &set) && pod.DeletionTimestamp == nil && !Ended(pod) {
+				pods = append(pods, pod)
+			}
+		}
+	}
+	return pods
+}
+
+// Ended is true of an evicted pod, whose object may stay for long.
+func Ended(pod corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+}

@@ -1,0 +1,41 @@
+package known
+
+import (
+	"strings"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	gardenletbootstrap "github.com/gardener/gardener/pkg/gardenlet/bootstrap"
+	bootstraputil "github.com/gardener/gardener/pkg/gardenlet/bootstrap/util"
+	"github.com/gardener/gardener/pkg/utils/kubernetes/bootstraptoken"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	tokenapi "k8s.io/cluster-bootstrap/token/api"
+	tokenutil "k8s.io/cluster-bootstrap/token/util"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+)
+
+// TokenID is the only ID whose bootstrap token a seed's gardenlet may delete.
+func TokenID(seedName string) string {
+	return bootstraptoken.TokenID(metav1.ObjectMeta{Namespace: v1beta1constants.GardenNamespace, Name: seedName})
+}
+
+// BootstrapToken is the Secret of that token.
+func BootstrapToken(seedName string) object.Ref {
+	return object.Garden.Ref(object.SecretKind, metav1.NamespaceSystem, tokenutil.BootstrapTokenSecretName(TokenID(seedName)))
+}
+
+// BootstrapAccount names the ServiceAccount with which a gardenlet bootstraps instead, and its binding.
+func BootstrapAccount(seedName string) (account, binding object.Ref) {
+	account = object.Garden.Ref(object.ServiceAccountKind, v1beta1constants.GardenNamespace, bootstraputil.ServiceAccountName(seedName))
+	return account, object.Garden.Ref(object.ClusterRoleBindingKind, "", bootstraputil.ClusterRoleBindingName(account.Namespace, account.Name))
+}
+
+// CertificateRequest is the job's own. It has a fixed name, so that the next run finds what a killed one left.
+func CertificateRequest(seedName string) object.Ref {
+	return object.Garden.Ref(object.CSRKind, "", gardenletbootstrap.SeedCSRPrefix+object.Manager+"-"+seedName)
+}
+
+// IsBackupSecret tells the backup Secret from the only other Secret that the job makes in the garden, the bootstrap token.
+func IsBackupSecret(ref object.Ref) bool {
+	return ref.Side == object.Garden && ref.GroupKind() == object.SecretKind && !strings.HasPrefix(ref.Name, tokenapi.BootstrapTokenSecretPrefix)
+}

@@ -1,0 +1,73 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/access"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+)
+
+// Rights are those that carrying out the plan needs, and recovering from its failure.
+func (p *Plan) Rights(seedName string) []access.Right { return rightsOf(p.Steps, seedName) }
+
+func rightsOf(steps []Step, seedName string) (needed []access.Right) {
+	for _, step := range steps {
+		for _, action := range step.Actions() {
+			needed = slices.Concat(needed, action.rightsToWrite(), action.rightsToWait(seedName))
+		}
+		if step.OnFailure != nil {
+			needed = append(needed, rightsOf(step.OnFailure.Steps, seedName)...)
+		}
+	}
+	return needed
+}
+
+func (a Action) rightsToWrite() []access.Right {
+	switch a.Verb {
+	case Create, Replace:
+		return append(access.On(a.Ref, "create", "patch"), a.rightsToGrant()...)
+	case Update:
+		return append(access.On(a.Ref, "patch"), a.rightsToGrant()...)
+	case Patch:
+		return access.On(a.Ref, "patch")
+	case SetStatus, Disown:
+		return []access.Right{{Verb: "patch", Ref: a.Ref, Subresource: "status"}}
+	case Delete, DeleteIfEmpty:
+		return access.On(a.Ref, "delete")
+	case RequestToken:
+		return []access.Right{{Verb: "create", Ref: a.Ref, Subresource: "token"}}
+	case RequestCertificate:
+		approval := access.Right{Verb: "create", Ref: object.Garden.Ref(object.CSRKind, "", ""), Subresource: "seedclient"}
+		return append(access.On(a.Ref, "create", "patch", "delete", "list", "watch"), approval)
+	default:
+		return nil
+	}
+}
+
+// rightsToGrant are needed because Kubernetes lets nobody hand out rights that they lack, unless they have these.
+func (a Action) rightsToGrant() []access.Right {
+	switch a.Ref.GroupKind() {
+	case object.RoleKind, object.ClusterRoleKind:
+		return access.On(a.Ref, "escalate")
+	case object.RoleBindingKind, object.ClusterRoleBindingKind:
+		role := a.Ref
+		role.Kind, role.Name = a.Manifest.Text("roleRef", "kind"), a.Manifest.Text("roleRef", "name")
+		return access.On(role, "bind")
+	default:
+		return nil
+	}
+}
+
+func (a Action) rightsToWait(seedName string) []access.Right {
+	switch a.Until {
+	case Connected, Reconciled, Healthy:
+		return access.ToWatch(known.Deployment, known.ReplicaSets, known.Pods, known.Seed(seedName), known.SeedLease(seedName))
+	case Stopped:
+		return access.ToWatch(known.Deployment, known.Pods)
+	case Ready, Migrated, Gone:
+		return access.ToWatch(a.Ref)
+	default: // A wait for Released ends in a warning at worst.
+		return nil
+	}
+}

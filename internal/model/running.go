@@ -1,0 +1,88 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	"github.com/gardener/gardener/pkg/resourcemanager/controller/garbagecollector/references"
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+)
+
+const (
+	// ConfigVolume holds the GardenletConfiguration.
+	ConfigVolume = "gardenlet-config"
+	configKey    = "config.yaml"
+)
+
+// Mounted names the chart's own ConfigMaps and Secrets that a Deployment mounts, by volume. They are named by their
+// content, and the pods announce them to Gardener's garbage collector, which sets them apart from a user's volumes.
+func Mounted(deployment *object.Object) map[string]object.Ref {
+	typed, _ := object.As[appsv1.Deployment](deployment)
+	if typed == nil {
+		return nil
+	}
+	mounted := map[string]object.Ref{}
+	for _, volume := range typed.Spec.Template.Spec.Volumes {
+		var ref object.Ref
+		var announcedAs string
+		switch {
+		case volume.ConfigMap != nil:
+			ref, announcedAs = object.Seed.Ref(object.ConfigMapKind, typed.Namespace, volume.ConfigMap.Name), references.KindConfigMap
+		case volume.Secret != nil:
+			ref, announcedAs = object.Seed.Ref(object.SecretKind, typed.Namespace, volume.Secret.SecretName), references.KindSecret
+		default:
+			continue
+		}
+		if volume.Name == ConfigVolume || typed.Spec.Template.Annotations[references.AnnotationKey(announcedAs, ref.Name)] != "" {
+			mounted[volume.Name] = ref
+		}
+	}
+	return mounted
+}
+
+// MountedRefs names those of the live Deployment.
+func (s *Snapshot) MountedRefs() []object.Ref {
+	return slices.Collect(maps.Values(Mounted(s.Live(known.Deployment))))
+}
+
+// Inherited names what another installer's release may hold that ours does not render again. It is empty for a
+// gardenlet of ours.
+func (s *Snapshot) Inherited() []object.Ref {
+	deployment := s.Live(known.Deployment)
+	if deployment == nil || s.Ours(known.Deployment) {
+		return nil
+	}
+	budget := known.BesideGardenlet(object.DisruptionBudgetKind, known.Deployment.Name)
+	return append(s.MountedRefs(), budget)
+}
+
+// ConfigurationIn is lenient, since any version of the gardenlet may have written the ConfigMap.
+func ConfigurationIn(configMap *object.Object) *gardenletconfigv1alpha1.GardenletConfiguration {
+	configuration := &gardenletconfigv1alpha1.GardenletConfiguration{}
+	if yaml.Unmarshal([]byte(configMap.Text("data", configKey)), configuration) != nil || configuration.SeedConfig == nil {
+		return nil
+	}
+	gardenletconfigv1alpha1.SetObjectDefaults_GardenletConfiguration(configuration)
+	return configuration
+}
+
+// MadeByGardenlet names the kubeconfig Secret and the election Lease that a gardenlet with this configuration makes.
+func MadeByGardenlet(configuration *gardenletconfigv1alpha1.GardenletConfiguration) []object.Ref {
+	if configuration == nil {
+		return nil
+	}
+	var refs []object.Ref
+	if election := configuration.LeaderElection; election != nil && election.ResourceName != "" {
+		refs = append(refs, object.Seed.Ref(object.LeaseKind, cmp.Or(election.ResourceNamespace, known.Deployment.Namespace), election.ResourceName))
+	}
+	if secret := configuration.GardenClientConnection.KubeconfigSecret; secret != nil {
+		refs = append(refs, object.Seed.Secret(*secret))
+	}
+	return refs
+}

@@ -1,0 +1,117 @@
+package model
+
+import (
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"github.com/gardener/gardener/pkg/client/kubernetes"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/ssa"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/health"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/inventory"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+)
+
+// Setting is what is known of an operation once it has connected.
+type Setting struct {
+	Purpose  Purpose
+	Scope    Scope
+	SeedName string
+	// Shoot is the seed cluster's, if the imports name one and it exists.
+	Shoot *gardencorev1beta1.Shoot
+	// KubernetesVersion is the seed cluster's, if there is one.
+	KubernetesVersion string
+	// Garden is how the job reaches the garden.
+	Garden Server
+	// Random makes this operation's credentials its own. It is fit to be a bootstrap token's secret.
+	Random string
+}
+
+// Snapshot is what the clusters held.
+type Snapshot struct {
+	Setting Setting
+	// Objects are those that were asked for by name. One that is absent is a nil that has been read.
+	Objects map[object.Ref]Fact[*object.Object]
+	// View is the gardenlet and its Seed.
+	View      health.View
+	Inventory inventory.Inventory
+	// Running is the configuration that the live Deployment mounts, if that can be read.
+	Running *gardenletconfigv1alpha1.GardenletConfiguration
+	// RunsGarden is true if the seed cluster also runs the garden.
+	RunsGarden bool
+	// Rejection is how the garden rejects the gardenlet's kubeconfig. It is tried only if nothing else shows whether it works.
+	Rejection Fact[string]
+	// Seeds are all of the garden's. They are read only if a backup Secret may go.
+	Seeds Fact[[]gardencorev1beta1.Seed]
+
+	// Credentials tells which of those exist that the imports refer to. Their content is never read.
+	Credentials map[object.Ref]Fact[bool]
+	// ServesExtensions tells whether the seed cluster has that kind yet.
+	ServesExtensions Fact[bool]
+	// Nodes, Pods and Services are the sample that a gardenlet compares its networks with.
+	Nodes    Fact[*corev1.NodeList]
+	Pods     Fact[*corev1.PodList]
+	Services Fact[*corev1.ServiceList]
+
+	// The rest is read for a delete, and holds only metadata.
+
+	// Users are the Shoots and BackupEntries on the seed.
+	Users []Fact[[]*object.Object]
+	// Neighbours are the objects of the kinds that a gardenlet leaves behind, and Referrers those that may use them.
+	Neighbours, Referrers []Fact[[]*object.Object]
+	// Definitions are the seed cluster's CustomResourceDefinitions.
+	Definitions Fact[[]*object.Object]
+}
+
+// Live is an object that is known to exist, or nil. To know that it does not, ask Absent.
+func (s *Snapshot) Live(ref object.Ref) *object.Object {
+	live, _ := s.Objects[ref].Get()
+	return live
+}
+
+// Absent reports whether an object was asked for, and does not exist.
+func (s *Snapshot) Absent(ref object.Ref) bool {
+	live, err := s.Objects[ref].Get()
+	return live == nil && err == nil
+}
+
+// Ours reports whether an object exists and has this seed's label.
+func (s *Snapshot) Ours(ref object.Ref) bool { return s.Live(ref).OwnedBy(s.Setting.SeedName) }
+
+// Identities are the names that a gardenlet may report for a cluster, the one that it would choose now first.
+func (s *Snapshot) Identities(side object.Side) []string {
+	configMap, namespace := known.Identity(side)
+	uid := s.Live(namespace).Text("metadata", "uid")
+	if identity := s.Live(configMap).Text("data", v1beta1constants.ClusterIdentity); identity != "" {
+		return []string{identity, uid}
+	}
+	return []string{uid}
+}
+
+// ExposedCredentials returns those that the live objects hold in the open. They may have left the imports, while old pods and
+// controllers still repeat them.
+func (s *Snapshot) ExposedCredentials() (found []string) {
+	for ref := range s.Objects {
+		// Our Secrets also hold what messages need, such as the garden's address.
+		if live := s.Live(ref); live != nil && ref.GroupKind() != object.SecretKind {
+			found = append(found, redact.Find(live.Object)...)
+		} else if stored := ParseKubeconfig(live.Data(kubernetes.KubeConfig)); stored.Config != nil {
+			found = append(found, string(stored.Config.KeyData), stored.Config.BearerToken)
+		}
+	}
+	return found
+}
+
+// Differences are what it takes to make live objects match their manifests. An object that matches has none.
+type Differences map[object.Ref]*ssa.Difference
+
+// Review is what the clusters say of a plan before it is carried out.
+type Review struct {
+	// Lacking are the rights that the plan needs and the job does not have.
+	Lacking Fact[[]string]
+	// Distrust is why starting pods would lose the garden, or empty.
+	Distrust string
+}

@@ -1,0 +1,104 @@
+package operation
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/statefile"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/plan"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/report"
+)
+
+// Reconcile also restores the Extensions of a state file, if one is named.
+func (j *Job) Reconcile(ctx context.Context, stateFile *string) (*imports.Exports, error) {
+	if j.imports.Uninstall != "" && stateFile == nil {
+		return j.Delete(ctx)
+	}
+	return operate(ctx, j, model.ToReconcile, func(ctx context.Context, r *run) (_ *imports.Exports, err error) {
+		var state *statefile.State
+		if j.imports.Uninstall != "" {
+			return nil, failure.Invalid.New("uninstall: imports that remove the seed cannot restore anything")
+		}
+		if stateFile != nil {
+			if state, err = statefile.Read(*stateFile); err != nil {
+				return nil, err
+			}
+		}
+		if err := r.open(ctx); err != nil {
+			return nil, err
+		}
+		r.desired.State, r.planner = state, r.planReconcile
+		if err := r.execute(ctx); err != nil {
+			return nil, err
+		}
+		r.log.Warn(report.EmergencyStop(r.seed)...)
+		return report.Exports(r.desired, r.snapshot, r.seed), nil
+	})
+}
+
+// Delete retires the seed.
+func (j *Job) Delete(ctx context.Context) (*imports.Exports, error) {
+	return operate(ctx, j, model.ToDelete, func(ctx context.Context, r *run) (*imports.Exports, error) {
+		if err := r.open(ctx); err != nil {
+			return nil, err
+		}
+		r.planner = r.planDelete
+		if err := r.execute(ctx); err != nil {
+			return nil, err
+		}
+		return report.Exports(r.desired, r.snapshot, nil), nil
+	})
+}
+
+// Rebootstrap replaces the running gardenlet's certificate, and returns how the seed then is.
+func (j *Job) Rebootstrap(ctx context.Context, address string) (*Findings, error) {
+	return operate(ctx, j, model.ToRebootstrap, func(ctx context.Context, r *run) (*Findings, error) {
+		if j.options.IntegrationTest || j.imports.RegisterOnly {
+			return nil, failure.Invalid.New("rebootstrap needs a garden and a seed cluster, which --integration-test and registerOnly rule out")
+		}
+		if server, err := url.Parse(address); address != "" && (err != nil || server.Scheme != "https" || server.Host == "") {
+			return nil, failure.Invalid.New("the garden's address %q is not an https:// URL", address)
+		}
+		if err := r.open(ctx); err != nil {
+			return nil, err
+		}
+		r.planner = func(context.Context) (*model.Plan, error) { return plan.Rebootstrap(r.desired, r.snapshot, address) }
+		if err := r.execute(ctx); err != nil {
+			return nil, err
+		}
+		if err := r.observe(ctx); err != nil {
+			return nil, err
+		}
+		return &Findings{Snapshot: r.snapshot}, nil
+	})
+}
+
+// Migrate moves the Extensions' state into a file, and returns the names of all in it.
+func (j *Job) Migrate(ctx context.Context, stateFile string) ([]string, error) {
+	return operate(ctx, j, model.ToInspect, func(ctx context.Context, r *run) ([]string, error) {
+		if err := j.needImports(); err != nil {
+			return nil, err
+		}
+		if len(j.imports.Extensions) == 0 {
+			return nil, failure.Invalid.New("extensions: there is none to migrate")
+		}
+		if err := r.open(ctx); err != nil {
+			return nil, err
+		}
+		// The file is read for each plan, since the run that held the lock may have written it.
+		r.planner = func(context.Context) (_ *model.Plan, err error) {
+			if r.desired.State, err = statefile.Open(stateFile, r.setting.SeedName, r.snapshot.Identities(object.Seed)[0]); err != nil {
+				return nil, err
+			}
+			return plan.Migrate(r.desired, r.snapshot)
+		}
+		if err := r.execute(ctx); err != nil {
+			return nil, err
+		}
+		return r.desired.State.Names(), nil
+	})
+}

@@ -1,0 +1,120 @@
+package operation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/parallel"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/apply"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/wait"
+)
+
+// mostRounds is how often a delete removes a Seed that comes back.
+const mostRounds = 3
+
+// execute prepares a plan, and carries it out.
+func (r *run) execute(ctx context.Context) error {
+	ctx, err := r.prepare(ctx)
+	switch {
+	case err != nil:
+		return err
+	case r.plan.Empty() && r.setting.Purpose == model.ToDelete:
+		r.log.Infof("Nothing to remove")
+		return nil
+	case r.plan.Empty() && r.setting.Purpose == model.ToReconcile:
+		r.log.Infof("Nothing to change")
+	}
+	return r.carryOut(ctx)
+}
+
+// carryOut is the one loop that runs a plan's steps.
+func (r *run) carryOut(ctx context.Context) error {
+	if r.setting.Purpose == model.ToDelete && r.seed == nil {
+		r.events.Forget(ctx)
+	}
+	applier := &apply.Applier{Clusters: r.clusters, Setting: r.setting, State: r.desired.State, Deployment: r.snapshot.View.Deployment}
+	waiter := &wait.Waiter{
+		Clusters: r.clusters, Before: r.snapshot, Plan: r.plan, Conditions: r.job.imports.RequiredConditions, View: r.snapshot.View,
+	}
+	for _, step := range waiter.Plan.Steps {
+		err := r.carryOutStep(ctx, step, applier, waiter)
+		switch {
+		case err != nil && step.OnFailure != nil && failure.Of(err).Kind == failure.Unhealthy:
+			return r.recover(ctx, step.OnFailure, err, applier, waiter)
+		case err != nil:
+			return err
+		case r.plan != waiter.Plan:
+			return r.carryOut(ctx)
+		}
+	}
+	return r.plan.Failure
+}
+
+func (r *run) carryOutStep(ctx context.Context, step model.Step, applier *apply.Applier, waiter *wait.Waiter) error {
+	if step.Writes() {
+		reason := gardencorev1beta1.EventReconciling
+		if r.wrote = true; r.setting.Purpose == model.ToDelete {
+			reason = gardencorev1beta1.EventDeleting
+		}
+		r.events.Record(ctx, corev1.EventTypeNormal, reason, step.Name)
+	}
+	return r.step(step.Name, func() error {
+		for _, batch := range step.Batches {
+			if batch[0].Verb == model.Replan {
+				return r.replan(ctx)
+			}
+			if err := parallel.Each(ctx, batch, applier.Do); err != nil {
+				return err
+			}
+			waiter.Deployment, waiter.Changed = applier.Deployment, r.wrote
+			err := parallel.Each(ctx, batch, waiter.For)
+			if r.seed = waiter.View.Seed; r.seed != nil {
+				r.events.Seed = r.seed
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// recover carries out what follows a failed step. The run's own time may be over.
+func (r *run) recover(ctx context.Context, recovery *model.Recovery, cause error, applier *apply.Applier, waiter *wait.Waiter) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recovery.Timeout)
+	defer cancel()
+	for _, step := range recovery.Steps {
+		if err := r.carryOutStep(ctx, step, applier, waiter); err != nil {
+			return errors.Join(cause, err)
+		}
+	}
+	recovered := failure.Unhealthy.New("%s: %w", recovery.Outcome, cause).WithRemedy("%s", recovery.Remedy)
+	recovered.Detail = failure.Of(cause).Detail
+	return recovered
+}
+
+// replan replaces the plan of a delete. If that has to delete the Seed again, the checks have their say again too.
+func (r *run) replan(ctx context.Context) error {
+	if err := r.draft(ctx); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(r.plan.Actions(), func(action model.Action) bool { return action.Verb == model.Replan }) {
+		return nil
+	}
+	if r.replans++; r.replans == mostRounds {
+		return failure.Unhealthy.New("Seed %s has come back %d times after its deletion", r.setting.SeedName, mostRounds).
+			WithRemedy("Something else registers it, such as a gardenlet in another cluster. Stop that, and run delete again.")
+	}
+	if err := cmp.Or(r.check(ctx), r.checks.ErrWith("so it stays")); err != nil {
+		return fmt.Errorf("the Seed has come back after its deletion, and deleting it again is %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package operation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/lock"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/check"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/report"
+)
+
+// run is the state of one operation.
+type run struct {
+	job *Job
+	log *progress.Reporter
+	// preview is true for an operation that only looks, and so never waits either.
+	preview bool
+	// planner turns the snapshot into a plan.
+	planner func(context.Context) (*model.Plan, error)
+
+	setting  model.Setting
+	clusters cluster.Pair
+	desired  *model.Desired
+	snapshot *model.Snapshot
+	plan     *model.Plan
+	checks   check.Report
+
+	lock   *lock.Lock
+	events report.Recorder
+	wrote  bool
+	// replans counts how often the plan has asked for a new one.
+	replans int
+	// seed is the Seed as it was last seen, or nil.
+	seed *gardencorev1beta1.Seed
+}
+
+// operate gives an operation its deadline and its log, and tidies up after it.
+func operate[T any](ctx context.Context, j *Job, purpose model.Purpose, operation func(context.Context, *run) (T, error)) (T, error) {
+	r := &run{job: j, log: j.reporter(), setting: model.Setting{Purpose: purpose}, desired: &model.Desired{Config: j.config}}
+	if j.config != nil {
+		r.log.Seed = j.config.Seed.GetName()
+	}
+	ctx, cancel := context.WithTimeout(r.log.Into(ctx), j.timeout)
+	defer cancel()
+
+	result, err := operation(ctx, r)
+	if err != nil {
+		err = j.redacted(r.classify(ctx, err))
+		if r.wrote && !r.lock.Lost() {
+			r.events.Record(ctx, corev1.EventTypeWarning, "Failed", err.Error())
+		}
+	}
+	if r.lock != nil {
+		r.lock.Release(ctx)
+	}
+	r.events.Flush()
+	return result, err
+}
+
+func (r *run) classify(ctx context.Context, err error) error {
+	classified := failure.Of(err)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		err = failure.Unexpected.New("interrupted: %w", err).WithRemedy("Run again: the next run carries on from here.")
+	case classified.Kind == failure.Unexpected && errors.Is(err, context.DeadlineExceeded):
+		err = failure.Unhealthy.New("%w (the run may take %s): %w", watch.ErrTimeout, r.job.timeout, err).
+			WithRemedy("Allow a longer timeout, and run again: the next run carries on from here.")
+	case classified.Kind == failure.Unexpected && cluster.IsDenied(err):
+		classified.Remedy = "Grant the rights in docs/permissions.md, and run again."
+		err = &classified
+	case r.wrote && (classified.Kind == failure.Invalid || classified.Kind == failure.Refused):
+		classified.Kind = failure.Unexpected // Those two promise that nothing was written.
+		err = &classified
+	}
+	return err
+}
+
+// redacted is the last thing that happens to an error.
+func (j *Job) redacted(err error) error {
+	classified := failure.Of(err)
+	classified.Cause = redactedError{message: j.Secrets.Redact(err.Error()), cause: err}
+	classified.Remedy, classified.Detail = j.Secrets.Redact(classified.Remedy), j.Secrets.Redact(classified.Detail)
+	return &classified
+}
+
+type redactedError struct {
+	message string
+	cause   error
+}
+
+func (e redactedError) Error() string { return e.message }
+
+// Is lets callers test for a sentinel such as context.Canceled, without handing out the unredacted error.
+func (e redactedError) Is(target error) bool { return errors.Is(e.cause, target) }
+
+// step shows some work as one step.
+func (r *run) step(name string, work func() error) error {
+	err := r.log.Step(name, work)
+	if err != nil && failure.Of(err).Kind == failure.Unexpected {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return err
+}

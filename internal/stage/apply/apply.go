@@ -1,0 +1,107 @@
+// Package apply carries out the actions of a plan, but for their waits. Each can be carried out twice.
+package apply
+
+import (
+	"context"
+	"encoding/base64"
+	"time"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"github.com/gardener/gardener/pkg/client/kubernetes"
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/ssa"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/statefile"
+)
+
+// Applier carries out one plan.
+type Applier struct {
+	Clusters cluster.Pair
+	Setting  model.Setting
+	// State is the file that a Save adds to.
+	State *statefile.State
+	// Deployment is the gardenlet's, as it was observed or last written.
+	Deployment *appsv1.Deployment
+
+	// kubeconfig is the one that was last requested.
+	kubeconfig []byte
+}
+
+// Do is safe for the actions of one batch at once.
+func (a *Applier) Do(ctx context.Context, action model.Action) error {
+	switch action.Verb {
+	case model.Create, model.Update, model.Replace, model.Patch:
+		return a.write(ctx, action)
+	case model.Delete, model.DeleteIfEmpty:
+		return a.delete(ctx, action)
+	case model.SetStatus:
+		return a.restoreStatus(ctx, action)
+	case model.Disown:
+		return a.disown(ctx, action)
+	case model.Save:
+		return a.save(ctx, action.Related)
+	case model.RequestToken:
+		return a.requestToken(ctx, action)
+	case model.RequestCertificate:
+		return a.requestCertificate(ctx, action)
+	default:
+		return nil
+	}
+}
+
+func (a *Applier) write(ctx context.Context, action model.Action) error {
+	manifest, err := a.complete(ctx, action)
+	if err != nil {
+		return err
+	}
+	var written *object.Object
+	switch {
+	case action.Verb == model.Patch:
+		if action.Live != nil {
+			manifest.SetUID(action.Live.GetUID())
+		}
+		if written, err = a.Clusters.Patch(ctx, action.Ref, manifest); action.Bookkeeping && apierrors.IsNotFound(err) {
+			return nil
+		}
+	case action.Verb == model.Create && action.Ref.GroupKind() == known.SeedKind:
+		// A gardenlet that has registered it meanwhile keeps its own, which the next run compares.
+		err = cluster.Failed("creating", action.Ref, client.IgnoreAlreadyExists(a.Clusters.Garden.Create(ctx, manifest.Unstructured)))
+	case action.Verb == model.Update && action.Live != nil:
+		written, err = ssa.Update(ctx, a.Clusters, action.Live, manifest)
+	default:
+		written, err = a.Clusters.Apply(ctx, manifest)
+	}
+	if err == nil && action.Ref == known.Deployment {
+		a.Deployment, err = object.As[appsv1.Deployment](written)
+	}
+	if err == nil && !action.Bookkeeping {
+		progress.From(ctx).Infof("%sd %s", action.Effect(), action.Ref)
+	}
+	return err
+}
+
+// complete adds to a manifest what is not known before its time has come.
+func (a *Applier) complete(ctx context.Context, action model.Action) (*object.Object, error) {
+	manifest := action.Manifest.Copy()
+	if action.Timestamped {
+		select {
+		case <-time.After(addon.UntilDistinct(action.Live, a.Clusters.Seed.Now())):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+		object.Annotate(manifest, v1beta1constants.GardenerTimestamp, a.Clusters.Seed.Now().UTC().Format(time.RFC3339Nano))
+	}
+	if action.StoresKubeconfig {
+		return manifest, unstructured.SetNestedField(manifest.Object, base64.StdEncoding.EncodeToString(a.kubeconfig), "data", kubernetes.KubeConfig)
+	}
+	return manifest, nil
+}

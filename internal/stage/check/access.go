@@ -1,0 +1,61 @@
+package check
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+)
+
+func admission(in *Input, r *Result) {
+	var backup object.Ref
+	if in.Desired.BackupData != nil {
+		backup, _ = in.Desired.BackupSecret()
+	}
+	for _, objection := range in.Plan.Objections {
+		switch message := objection.Error(); {
+		case cluster.IsDenied(objection) && in.Preview:
+			r.warn("cannot see its facts, since these credentials may not dry-run the Seed")
+		case cluster.IsDenied(objection):
+			r.blind(objection)
+		case in.Snapshot.Absent(backup) && strings.Contains(message, strconv.Quote(backup.Name)+" not found"):
+			r.warn("the garden could not judge the Seed, since this run has yet to create %s", backup)
+		default:
+			r.refuse("Correct the imports.", "%s", message)
+		}
+	}
+}
+
+func credentials(in *Input, r *Result) {
+	for _, ref := range slices.SortedFunc(maps.Keys(in.Snapshot.Credentials), object.Ref.Compare) {
+		if exists, seen := see(r, in.Snapshot.Credentials[ref]); seen && !exists {
+			r.refuse("Create it, or correct the reference. The job creates only a backup Secret, from seedBackupCredentials.",
+				"the %s cluster has no %s", ref.Side, ref)
+		}
+	}
+	if backup, _ := in.Desired.BackupSecret(); in.Plan.ForeignBackup {
+		r.refuse("Leave seedBackupCredentials out to use that Secret as it is. A waiver overwrites it, and makes it ours.",
+			"%s is not ours, and differs from seedBackupCredentials", backup)
+	}
+	certificate := model.ParseKubeconfig([]byte(in.Desired.Config.Imports.GardenletKubeconfig)).Certificate
+	if certificate != nil && in.Snapshot.View.Now.After(certificate.NotAfter) {
+		r.refuse("Give a new one, or let the gardenlet bootstrap itself.",
+			"the certificate in gardenletKubeconfig expired at %s", certificate.NotAfter.UTC().Format(time.RFC3339))
+	}
+}
+
+func permissions(in *Input, r *Result) {
+	switch lacking, _ := see(r, in.Review.Lacking); {
+	case len(lacking) == 0:
+	case in.Preview:
+		r.warn("these credentials could not carry this plan out: for one, they may not %s", lacking[0])
+	default:
+		r.refuse("Grant them, as docs/permissions.md shows:\n    "+strings.Join(lacking, "\n    "),
+			"these credentials lack rights that the plan needs")
+	}
+}

@@ -1,0 +1,224 @@
+// Package check holds the named checks. Each is a pure function of the input, one snapshot and the plan.
+package check
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+)
+
+const (
+	toRestart = model.ToReconcile | model.ToRebootstrap
+	toChange  = model.ToReconcile | model.ToDelete
+)
+
+// checks is the only list of checks.
+var checks = []check{
+	{"identity", model.AnyPurpose, model.WithSeedCluster | model.ClusterGone, flagOnly, identity},
+	{"owner", toChange, model.AnyScope, 0, owner},
+	{"paused", model.AnyPurpose, model.WithSeedCluster, 0, paused},
+	{"version-skew", model.ToReconcile, model.Full, 0, versionSkew},
+	{"upgrade-path", model.ToReconcile, model.Full, 0, upgradePath},
+	{"chart-version", model.ToReconcile, model.WithSeedCluster, 0, chartVersion},
+	{"networks", model.ToReconcile, model.WithSeedCluster, 0, networks},
+	{"garden-ca", toRestart, model.Full, 0, gardenCA},
+	{"admission", model.ToReconcile, model.AnyScope, 0, admission},
+	{"credentials", model.ToReconcile, model.WithGardener, 0, credentials},
+	{"permissions", model.AnyPurpose, model.AnyScope, 0, permissions},
+	{"shoot", model.AnyPurpose, model.AnyScope, shootOnly, shoot},
+	{"in-use", model.ToDelete, model.WithGardener, flagOnly, inUse},
+	{"gardenlet-alive", model.ToDelete, model.Full, flagOnly, gardenletAlive},
+}
+
+type check struct {
+	name     string
+	purposes model.Purpose
+	scopes   model.Scope
+	limits   limit
+	run      func(*Input, *Result)
+}
+
+type limit int
+
+const (
+	// flagOnly keeps a waiver from lingering in a file.
+	flagOnly limit = 1 << iota
+	// shootOnly is for a seed cluster that is a Shoot.
+	shootOnly
+)
+
+// Input is all that the checks may know.
+type Input struct {
+	Desired  *model.Desired
+	Snapshot *model.Snapshot
+	Plan     *model.Plan
+	Review   model.Review
+	// Preview is true when nothing will be written, so that read-only credentials will do.
+	Preview bool
+}
+
+// Outcome is how a check ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed  Outcome = "passed"
+	Warned  Outcome = "warned"
+	Refused Outcome = "refused"
+	Waived  Outcome = "waived"
+	Skipped Outcome = "skipped"
+)
+
+// Result is one check's.
+type Result struct {
+	Name    string
+	Outcome Outcome
+	// Refusals each hold a cause and its remedy.
+	Refusals, Warnings []string
+}
+
+func (r *Result) refuse(remedy, format string, args ...any) {
+	r.Refusals = append(r.Refusals, fmt.Sprintf(format, args...)+". "+remedy)
+}
+
+func (r *Result) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+// see gives a fact's value. If that could not be read it refuses, since a check that is blind must not pass.
+func see[T any](r *Result, fact model.Fact[T]) (T, bool) {
+	value, err := fact.Get()
+	if err != nil {
+		r.blind(err)
+	}
+	return value, err == nil
+}
+
+func (r *Result) blind(denial error) {
+	r.refuse("Grant that right: see docs/permissions.md.", "cannot see its facts: %v", denial)
+}
+
+// Report is the results of all checks that apply.
+type Report []Result
+
+// Run runs every check that applies. A waived one runs too, so that what it would refuse is still said.
+func Run(in *Input, waived []string) (report Report) {
+	setting := in.Snapshot.Setting
+	for _, c := range checks {
+		switch result := (Result{Name: c.name, Outcome: Skipped}); {
+		case !setting.Purpose.In(c.purposes) || c.limits&shootOnly != 0 && setting.Shoot == nil:
+		case setting.Scope.In(c.scopes):
+			c.run(in, &result)
+			result.conclude(slices.Contains(waived, c.name))
+			report = append(report, result)
+		case setting.Scope == model.IntegrationTest:
+			report = append(report, result)
+		}
+	}
+	return report
+}
+
+// RunOnShoot runs the check that can save a run from waiting for a Shoot, or from connecting to one, in vain.
+func RunOnShoot(setting model.Setting, waived []string) Report {
+	result := Result{Name: "shoot"}
+	shoot(&Input{Desired: &model.Desired{}, Snapshot: &model.Snapshot{Setting: setting}}, &result)
+	result.conclude(slices.Contains(waived, result.Name))
+	return Report{result}
+}
+
+func (r *Result) conclude(waived bool) {
+	switch {
+	case len(r.Refusals) > 0 && waived:
+		r.Outcome = Waived
+	case len(r.Refusals) > 0:
+		r.Outcome = Refused
+	case len(r.Warnings) > 0:
+		r.Outcome = Warned
+	default:
+		r.Outcome = Passed
+	}
+}
+
+// Notices are all that the user should know of checks that do not stop the run.
+func (report Report) Notices() []string {
+	var notices, skipped []string
+	for _, result := range report {
+		for _, warning := range result.Warnings {
+			notices = append(notices, fmt.Sprintf("Check %s: %s", result.Name, warning))
+		}
+		if result.Outcome == Waived {
+			notices = append(notices,
+				fmt.Sprintf("Check %s is waived, and would refuse: %s", result.Name, strings.Join(result.Refusals, " ")))
+		}
+		if result.Outcome == Skipped {
+			skipped = append(skipped, result.Name)
+		}
+	}
+	if len(skipped) > 0 {
+		notices = append(notices,
+			"Integration test: skipped the checks "+strings.Join(skipped, ", ")+", and whatever else reads Gardener's API")
+	}
+	return notices
+}
+
+// Err lists every refusal, or is nil. It is for a run that has written nothing.
+func (report Report) Err() error { return report.ErrWith("nothing was written") }
+
+// ErrWith is Err for a run that has another outcome to tell.
+func (report Report) ErrWith(outcome string) error {
+	var names, lines []string
+	for _, result := range report {
+		if result.Outcome != Refused {
+			continue
+		}
+		names = append(names, result.Name)
+		for _, refusal := range result.Refusals {
+			lines = append(lines, result.Name+": "+refusal)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	waiver := "--skip-check " + strings.Join(names, " --skip-check ")
+	if !slices.ContainsFunc(names, isFlagOnly) {
+		waiver += ", or with skipChecks: [" + strings.Join(names, ", ") + "] in the imports"
+	}
+	return failure.Refused.New("refused by %s, and %s:\n- %s", strings.Join(names, ", "), outcome, strings.Join(lines, "\n- ")).
+		WithRemedy("Mend each as it says; docs/checks.md has more. If you are sure, waive with %s.", waiver)
+}
+
+func isFlagOnly(name string) bool {
+	return slices.ContainsFunc(checks, func(c check) bool { return c.name == name && c.limits&flagOnly != 0 })
+}
+
+// Names are those of all checks.
+func Names() []string {
+	names := make([]string, len(checks))
+	for i, c := range checks {
+		names[i] = c.name
+	}
+	return names
+}
+
+// ValidateWaivers checks the names in the imports' skipChecks and those given by flag.
+func ValidateWaivers(inFile, byFlag []string) error {
+	names := Names()
+	var errs []error
+	for i, name := range slices.Concat(inFile, byFlag) {
+		source := "--skip-check"
+		if i < len(inFile) {
+			source = fmt.Sprintf("skipChecks[%d]", i)
+		}
+		if !slices.Contains(names, name) {
+			errs = append(errs, failure.Invalid.New("%s: there is no check %q; the checks are %s", source, name, strings.Join(names, ", ")))
+		} else if i < len(inFile) && isFlagOnly(name) {
+			errs = append(errs,
+				failure.Invalid.New("%s: %s can be waived only by --skip-check, so that the waiver does not linger", source, name))
+		}
+	}
+	return errors.Join(errs...)
+}

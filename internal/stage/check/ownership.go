@@ -1,0 +1,94 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+)
+
+// Flux puts these on every object of a HelmRelease, which may itself live in another cluster.
+const (
+	fluxName      = "helm.toolkit.fluxcd.io/name"
+	fluxNamespace = "helm.toolkit.fluxcd.io/namespace"
+)
+
+// clusterIsGone makes sure that a missing Shoot is no mistyped one.
+func clusterIsGone(in *Input, r *Result) {
+	const remedy = "Check the Shoot's namespace and name."
+	view, name, named := in.Snapshot.View, in.Snapshot.Setting.SeedName, in.Desired.Imports().Shoot
+	shoot := known.Shoot(named.Namespace, named.Name)
+	if view.LeaseFresh() {
+		r.refuse(remedy, "the garden has no %s, and yet the gardenlet of seed %s is running: its Lease is fresh", shoot, name)
+	} else if view.Seed != nil {
+		// Gardener builds a Shoot's cluster identity from its name.
+		if has := ptr.Deref(view.Seed.Status.ClusterIdentity, ""); strings.HasPrefix(has, "shoot--") && !strings.Contains(has, "--"+shoot.Name+"-") {
+			r.refuse(remedy, "the garden has no %s, and Seed %s belongs to the cluster %q", shoot, name, has)
+		}
+	}
+}
+
+func identity(in *Input, r *Result) {
+	s, seedName := in.Snapshot, in.Snapshot.Setting.SeedName
+	if s.Setting.Scope == model.ClusterGone {
+		clusterIsGone(in, r)
+		return
+	}
+	const checkBoth = "Check the seed's name and both kubeconfigs."
+	seed, identities := s.View.Seed, s.Identities(object.Seed)
+	if seed != nil && seed.Status.ClusterIdentity != nil && !slices.Contains(identities, *seed.Status.ClusterIdentity) {
+		r.refuse(checkBoth, "Seed %s belongs to the cluster %q, and the seed kubeconfig leads to the cluster %q",
+			seedName, *seed.Status.ClusterIdentity, identities[0])
+	}
+	if recorded, garden := s.Inventory.Garden, s.Identities(object.Garden)[0]; s.Setting.Scope == model.Full && recorded != "" && recorded != garden {
+		r.refuse(checkBoth, "this cluster is a seed of the garden %q, and the garden kubeconfig leads to the garden %q", recorded, garden)
+	}
+
+	var names []string
+	if s.Running != nil {
+		names = append(names, s.Running.SeedConfig.Name)
+	}
+	if s.View.Deployment != nil {
+		names = append(names, s.View.Deployment.Labels[object.OwnerLabel])
+	}
+	names = slices.DeleteFunc(append(names, s.Inventory.Seed), func(name string) bool { return name == "" })
+	if i := slices.IndexFunc(names, func(name string) bool { return name != seedName }); i >= 0 {
+		r.refuse(checkBoth, "this cluster has the gardenlet of seed %s, and the imports describe seed %s", names[i], seedName)
+	}
+	if s.View.Deployment != nil && len(names) == 0 {
+		r.refuse("Make sure that it is this seed's.", "cannot see its facts: %s mounts no configuration that names a seed", known.Deployment)
+	}
+}
+
+func owner(in *Input, r *Result) {
+	const takeOver = "Leave the seed to it, or see docs/checks.md for how to take the seed over."
+	s := in.Snapshot
+	if s.Setting.Scope.In(model.WithGardener) {
+		for _, ref := range known.Deployers(s.Setting.SeedName) {
+			if deployer, _ := see(r, s.Objects[ref]); deployer != nil {
+				r.refuse(takeOver, "%s exists in the garden, so Gardener applies its own chart over ours", ref)
+			}
+		}
+	}
+	if d := s.View.Deployment; d != nil && d.Labels[fluxName] != "" {
+		r.refuse(takeOver, "Flux's HelmRelease %s/%s applies its own chart over ours", d.Labels[fluxNamespace], d.Labels[fluxName])
+	}
+	if len(in.Plan.Foreign) > 0 {
+		r.refuse("Check the names. A reconcile adopts a gardenlet; anything else, a waiver takes over.",
+			"this job did not make %s", object.Summary(in.Plan.Foreign))
+	}
+}
+
+func paused(in *Input, r *Result) {
+	if in.Snapshot.View.Deployment == nil {
+		return
+	}
+	if note, ok := in.Snapshot.View.Deployment.Annotations[object.PausedAnnotation]; ok {
+		r.refuse("When that is over, remove the annotation.",
+			"%s has the annotation %s=%q", known.Deployment, object.PausedAnnotation, note)
+	}
+}

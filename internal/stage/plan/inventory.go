@@ -1,0 +1,86 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/inventory"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+)
+
+// records is what a reconcile does so that a later run can find all that is ours.
+type records struct {
+	namespaces model.Batch
+	// opening makes the inventory list both the old objects and the new, and closing the new alone.
+	opening, closing model.Batch
+	// stale is what lies between the two.
+	stale deletions
+}
+
+func (p *planner) records(w wanted) (r records) {
+	s := p.snapshot
+	refs := object.Refs(slices.Concat(w.objects, addon.Manifests(w.addons...)))
+	if w.backup.kept != nil {
+		refs = append(refs, w.backup.kept.Ref())
+	}
+	for _, ref := range p.desired.Namespaces(p.scope) {
+		missing := s.Absent(ref) || s.Live(ref).Terminating()
+		if missing {
+			r.namespaces = append(r.namespaces, p.write(namespace(ref).Own(p.seedName)))
+		}
+		if missing || s.Ours(ref) {
+			refs = append(refs, ref)
+		}
+	}
+	garden := cmp.Or(s.Identities(object.Garden)[0], s.Inventory.Garden)
+	final := inventory.Inventory{Seed: p.seedName, Garden: garden, Claims: w.seed.claims}.With(inventory.Labelled(refs...)...)
+	if p.scope.In(model.WithSeedCluster) {
+		final = final.With(inventory.Unlabelled(model.MadeByGardenlet(p.desired.Config.Configuration)...)...)
+	}
+
+	// Until they carry our label, only the inventory can tell a later run that adopted objects are ours.
+	adopted := slices.DeleteFunc(slices.Concat(object.Refs(w.objects), s.Inherited(), model.MadeByGardenlet(s.Running)),
+		func(ref object.Ref) bool { return s.Live(ref) == nil || s.Ours(ref) || ref.Side == object.Garden })
+	union := inventory.Inventory{Seed: p.seedName, Garden: garden, Claims: w.seed.claims.Union(w.seed.earlier)}.
+		With(slices.Concat(inventory.Unlabelled(adopted...), final.Objects, s.Inventory.Objects, inventory.Labelled(w.credentials.transient...))...)
+
+	r.stale = p.deletions(union, slices.DeleteFunc(p.candidates(union, model.ToReconcile), func(ref object.Ref) bool {
+		return final.Has(ref) || slices.Contains(w.credentials.transient, ref)
+	}))
+	// The gardenlet deletes its bootstrap credentials itself, unless it is stopped halfway.
+	for _, ref := range w.credentials.transient {
+		r.stale.secrets = append(r.stale.secrets, model.Action{Verb: model.Delete, Ref: ref, Bookkeeping: true})
+	}
+	if p.scope.In(model.WithSeedCluster) {
+		r.opening, r.closing = p.writeInventory(union, final.With(inventory.Labelled(r.stale.heldBackups...)...))
+	}
+	return r
+}
+
+func (p *planner) writeInventory(union, final inventory.Inventory) (opening, closing model.Batch) {
+	live, released := p.snapshot.Live(known.Inventory), final
+	// That a finalizer has let go of an old backup Secret is no reason to write.
+	for _, entry := range union.Objects {
+		if known.IsBackupSecret(entry.Ref) && p.snapshot.Absent(entry.Ref) {
+			released = released.With(entry)
+		}
+	}
+	if released.StoredAs(live) && union.StoredAs(live) {
+		return nil, nil
+	}
+	return when(!union.StoredAs(live), unshown(p.write(union.Manifest()))),
+		when(!final.StoredAs(union.Manifest()), model.Action{Verb: model.Update, Ref: known.Inventory, Manifest: final.Manifest(), Bookkeeping: true})
+}
+
+func namespace(ref object.Ref) *object.Object {
+	manifest := object.New(ref, "v1", &struct{}{})
+	if ref == known.GardenNamespace {
+		manifest.SetLabels(map[string]string{v1beta1constants.GardenRole: v1beta1constants.GardenRoleGarden})
+	}
+	return manifest
+}

@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"github.com/gardener/gardener/pkg/utils"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/health"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/inventory"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+)
+
+// claimsAnnotation is on a Seed that we register ourselves, which has no inventory. Unlike a label, it survives the
+// start of a gardenlet.
+const claimsAnnotation = object.Prefix + "claims"
+
+var visiblePath = []string{"spec", "settings", "scheduling", "visible"}
+
+// wantedSeed is the imports' Seed, merged into the live one.
+type wantedSeed struct {
+	// manifest is nil if there is no Seed to write.
+	manifest *object.Object
+	// cordon describes what an operator has set to keep Shoots away. The manifest keeps it.
+	cordon []string
+	// claims are the imports', and earlier those of the runs before.
+	claims, earlier inventory.Claims
+	// unclaimed has a null for each label and annotation that has left the imports.
+	unclaimed map[string]any
+	// leaving is true of a Seed that is being deleted.
+	leaving bool
+}
+
+func (w wantedSeed) manifests() []*object.Object {
+	if w.manifest == nil {
+		return nil
+	}
+	return []*object.Object{w.manifest}
+}
+
+func (p *planner) wantedSeed() wantedSeed {
+	s, live := p.snapshot, p.snapshot.Live(known.Seed(p.seedName))
+	declared := &object.Object{Unstructured: p.desired.Config.Seed.DeepCopy(), Side: object.Garden}
+	w := wantedSeed{claims: claimsOf(p.desired.Config.Configuration), earlier: s.Inventory.Claims, leaving: live.Terminating()}
+	if s.Running != nil {
+		w.earlier = w.earlier.Union(claimsOf(s.Running))
+	}
+	if p.scope == model.RegisterOnly {
+		_ = json.Unmarshal([]byte(live.Annotation(claimsAnnotation)), &w.earlier) // None, if it is missing.
+		claims, _ := json.Marshal(w.claims)
+		object.Annotate(declared.Own(p.seedName), claimsAnnotation, string(claims))
+	}
+	switch {
+	case p.scope == model.IntegrationTest || w.leaving:
+	case live == nil:
+		w.manifest = declared
+	default:
+		w.merge(live, declared)
+	}
+	return w
+}
+
+// merge gives the live Seed our spec, labels and annotations, and keeps its cordon.
+func (w *wantedSeed) merge(live, declared *object.Object) {
+	w.manifest, w.unclaimed = live.Copy(), map[string]any{}
+	w.manifest.Object["spec"] = declared.Object["spec"]
+	merged := func(field string, has, wants map[string]string, earlier []string) map[string]string {
+		result, nulls := utils.MergeStringMaps(has, wants), map[string]any{}
+		for _, key := range earlier {
+			if _, kept := wants[key]; !kept && live.Field("metadata", field, key) != nil {
+				delete(result, key)
+				nulls[key], w.unclaimed[field] = nil, nulls
+			}
+		}
+		return result
+	}
+	w.manifest.SetLabels(merged("labels", live.GetLabels(), declared.GetLabels(), w.earlier.Labels))
+	w.manifest.SetAnnotations(merged("annotations", live.GetAnnotations(), declared.GetAnnotations(), w.earlier.Annotations))
+
+	ours := w.claims.Union(w.earlier)
+	liveTaints, _ := live.Field("spec", "taints").([]any)
+	for _, taint := range liveTaints {
+		if key, _ := taint.(map[string]any)["key"].(string); !slices.Contains(ours.Taints, key) {
+			taints, _ := w.manifest.Field("spec", "taints").([]any)
+			_ = unstructured.SetNestedSlice(w.manifest.Object, append(taints, taint), "spec", "taints")
+			w.cordon = append(w.cordon, fmt.Sprintf("the taint %q", key))
+		}
+	}
+	if live.Field(visiblePath...) == false && !ours.Invisible {
+		_ = unstructured.SetNestedField(w.manifest.Object, false, visiblePath...)
+		w.cordon = append(w.cordon, "settings.scheduling.visible: false")
+	}
+}
+
+// seedChanges is what happens to the Seed. Either the job writes it, or the gardenlet is expected to.
+type seedChanges struct {
+	write, expected model.Batch
+	// unclaim removes what a gardenlet leaves, since it only ever adds annotations.
+	unclaim model.Batch
+	retry   model.Batch
+}
+
+func (p *planner) changeSeed(w wantedSeed, differences model.Differences) (c seedChanges) {
+	p.noteForeignSeed()
+	if w.manifest == nil {
+		return c
+	}
+	starts := p.plan.Start != nil
+	if cordon := strings.Join(w.cordon, " and "); cordon != "" && starts {
+		p.warn("The Seed is cordoned by hand with %s. This restart of the gardenlet lifts that, unless it is in the imports", cordon)
+	} else if cordon != "" {
+		p.warn("The Seed is cordoned by hand with %s. That is kept, but the gardenlet's next restart lifts it", cordon)
+	}
+	// After an error, the gardenlet pauses for up to a quarter of an hour.
+	if failed := health.LastError(p.snapshot.View.Seed); failed != "" && p.scope == model.Full && !starts {
+		p.plan.RetriedError, c.retry = failed, model.Batch{p.retry()}
+	}
+
+	for _, action := range p.change(differences, w.manifest) {
+		switch {
+		case action.Live != nil && len(object.Diff(action.Live, action.Result)) == 0:
+		// A gardenlet that starts writes the Seed anyway, and one that finds its Seed gone restarts.
+		case p.scope == model.Full && (starts || action.Live == nil):
+			action.Verb = model.Expect
+			c.expected, c.unclaim = model.Batch{action}, when(len(w.unclaimed) > 0, unshown(p.set(action.Ref, w.unclaimed, "metadata")))
+		case action.Live == nil:
+			c.write = model.Batch{action}
+		default:
+			// A patch of what differs leaves alone whatever else someone changes meanwhile.
+			action.Verb, action.Manifest = model.Patch, object.MergePatch(action.Live, w.manifest)
+			c.write = model.Batch{action}
+		}
+	}
+	return c
+}
+
+// retry makes the gardenlet work on the Seed now.
+func (p *planner) retry() model.Action {
+	action := p.set(known.Seed(p.seedName), v1beta1constants.GardenerOperationReconcile, "metadata", "annotations", v1beta1constants.GardenerOperation)
+	if action.Live != nil {
+		action.Result = object.Overlay(action.Live, action.Manifest)
+	}
+	return action
+}
+
+// noteForeignSeed is for registerOnly, where nothing but the Seed itself tells whether we registered it.
+func (p *planner) noteForeignSeed() {
+	ref := known.Seed(p.seedName)
+	if live := p.snapshot.Live(ref); p.scope == model.RegisterOnly && live != nil && live.Annotation(claimsAnnotation) == "" && !p.snapshot.Ours(ref) {
+		p.plan.Foreign = append(p.plan.Foreign, ref)
+	}
+}
+
+func claimsOf(configuration *gardenletconfigv1alpha1.GardenletConfiguration) inventory.Claims {
+	seed := configuration.SeedConfig
+	claims := inventory.Claims{Labels: slices.Sorted(maps.Keys(seed.Labels)), Annotations: slices.Sorted(maps.Keys(seed.Annotations))}
+	for _, taint := range seed.Spec.Taints {
+		claims.Taints = append(claims.Taints, taint.Key)
+	}
+	settings := seed.Spec.Settings
+	claims.Invisible = settings != nil && settings.Scheduling != nil && !settings.Scheduling.Visible
+	return claims.Union(inventory.Claims{})
+}

@@ -1,0 +1,77 @@
+// Package render turns the completed input into manifests. It needs no cluster, but uses what those at hand tell.
+package render
+
+import (
+	"context"
+	"errors"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
+)
+
+// All renders what a reconcile applies. The Shoot may be nil.
+func All(ctx context.Context, clusters cluster.Pair, config *model.Config, shoot *gardencorev1beta1.Shoot) (_ *model.Desired, err error) {
+	in := config.Imports
+	desired := &model.Desired{Config: config, BackupData: in.SeedBackupCredentials}
+	if shoot != nil && in.Shoot.CopyBackupCredentials && config.Configuration.SeedConfig.Spec.Backup != nil {
+		if desired.BackupData, err = shootCredentials(ctx, clusters, shoot); err != nil {
+			return nil, err
+		}
+		for _, value := range desired.BackupData {
+			progress.From(ctx).Hide(string(value))
+		}
+	}
+	if in.RegisterOnly {
+		return desired, nil
+	}
+	chartErr := gardenlet(ctx, clusters, config, desired)
+	desired.Addons, err = addons(ctx, clusters, config)
+	return desired, errors.Join(chartErr, err)
+}
+
+// Names finds the names of our objects, for a delete whose inventory is lost. A delete must not depend on a registry, so it
+// makes do with the embedded chart, or with none.
+func Names(ctx context.Context, clusters cluster.Pair, config *model.Config) *model.Desired {
+	desired := AddonNames(config)
+	if clusters.Seed == nil {
+		return &model.Desired{Config: config}
+	}
+	embedded, in := *config, *config.Imports
+	in.Chart = ""
+	embedded.Imports, embedded.Image = &in, model.Image{}
+	if err := gardenlet(ctx, clusters, &embedded, desired); err != nil {
+		progress.From(ctx).Debugf("Only the inventory tells what is ours, since the embedded chart does not render: %v", err)
+	}
+	return desired
+}
+
+// AddonNames gives the add-ons without their content, which is enough to look at them or to remove them. The config may be nil.
+func AddonNames(config *model.Config) *model.Desired {
+	desired := &model.Desired{Config: config}
+	for _, declared := range declare(desired.Imports()) {
+		desired.Addons = append(desired.Addons, declared.addon)
+	}
+	return desired
+}
+
+func gardenlet(ctx context.Context, clusters cluster.Pair, config *model.Config, into *model.Desired) error {
+	source, err := chart.OpenGardenlet(ctx, config)
+	if err != nil {
+		return err
+	}
+	manifests, err := source.Gardenlet(config, clusters.SeedVersion())
+	if err != nil {
+		return err
+	}
+	into.ChartVersion = source.Version
+	for _, manifest := range manifests {
+		into.Chart = append(into.Chart, &object.Object{Unstructured: manifest, Side: object.Seed})
+	}
+	return clusters.Place(into.Chart, known.GardenNamespace.Name)
+}

@@ -1,0 +1,73 @@
+package report
+
+import (
+	"fmt"
+
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/utils/ptr"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/health"
+)
+
+// Exports tells of a seed after a run that has succeeded. The Seed is as it was last seen, and may be nil.
+func Exports(desired *model.Desired, s *model.Snapshot, seed *gardencorev1beta1.Seed) *imports.Exports {
+	exports := &imports.Exports{SeedName: s.Setting.SeedName, State: imports.Ready, Conditions: []imports.Condition{}}
+	switch {
+	case s.Setting.Purpose == model.ToDelete:
+		exports.State = imports.Removed
+		return exports
+	case s.Setting.Scope == model.RegisterOnly:
+		exports.State = imports.Registered
+		return exports
+	}
+	exports.KubernetesVersion, exports.ClusterIdentity = s.Setting.KubernetesVersion, s.Identities(object.Seed)[0]
+	exports.GardenletImage, exports.GardenletVersion = desired.Config.Image.Ref, "v"+desired.Config.Image.Version.String()
+	if seed == nil {
+		return exports
+	}
+	exports.ClusterIdentity = ptr.Deref(seed.Status.ClusterIdentity, exports.ClusterIdentity)
+	// Only the required conditions are sure to be the same from run to run.
+	for _, name := range health.Required(seed, desired.Imports().RequiredConditions) {
+		if condition := v1beta1helper.GetCondition(seed.Status.Conditions, name); condition != nil {
+			exports.Conditions = append(exports.Conditions, imports.Condition{Type: name, Status: condition.Status, Reason: condition.Reason})
+		}
+	}
+	return exports
+}
+
+// EmergencyStop warns of a Seed that reconciles no Shoots.
+func EmergencyStop(seed *gardencorev1beta1.Seed) []string {
+	if seed == nil {
+		return nil
+	}
+	stop := v1beta1helper.GetCondition(seed.Status.Conditions, gardencorev1beta1.SeedEmergencyStopShootReconciliations)
+	if stop == nil || stop.Status != gardencorev1beta1.ConditionTrue {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s is True, so this Seed reconciles no Shoots: %s", stop.Type, stop.Message)}
+}
+
+// Problems say why a seed is not healthy.
+func Problems(desired *model.Desired, s *model.Snapshot) (problems []string) {
+	switch scope := s.Setting.Scope; {
+	case scope == model.RegisterOnly && s.View.Seed == nil:
+		return []string{"the Seed is not registered"}
+	case scope == model.RegisterOnly, scope == model.IntegrationTest && s.View.Deployment != nil:
+		return nil
+	}
+	problems = health.Judge(s.View, health.Healthy, desired.Imports().RequiredConditions).Missing
+	for _, a := range desired.Addons {
+		if missing := addon.Judge(s.Live(a.Manifest.Ref())).Missing; missing != "" && s.Setting.Scope == model.Full {
+			problems = append(problems, a.Manifest.Ref().String()+": "+missing)
+		}
+	}
+	if expiry := s.CertificateExpiry(); !expiry.IsZero() && s.View.Now.After(expiry) {
+		problems = append(problems, "the gardenlet's certificate has expired")
+	}
+	return problems
+}

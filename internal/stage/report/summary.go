@@ -1,0 +1,184 @@
+// Package report tells what an operation will do, does and has done: a plan's summary, Events, exports and a seed's problems.
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gardener/gardener/pkg/resourcemanager/controller/garbagecollector/references"
+	"sigs.k8s.io/yaml"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
+)
+
+// Summary is a plan as the person who changed the input thinks of it: one setting changed, not one ConfigMap gone and
+// another new.
+type Summary struct {
+	// Configuration is what changes in the files that the pods mount.
+	Configuration  []diff.Field
+	Entries        []Entry
+	RestartReasons []string
+}
+
+// Entry is what happens to one object.
+type Entry struct {
+	Effect model.Verb
+	Ref    object.Ref
+	Fields []diff.Field
+	// Implied is true if another part of the summary tells what this object carries.
+	Implied bool
+}
+
+// podFields explains the job's own marks on the pods.
+var podFields = map[string]string{
+	model.BootstrapAnnotation:   "the gardenlet gets new credentials",
+	model.StampAnnotation:       "the gardenlet gets new credentials",
+	model.BackupAnnotation:      "the backup credentials change",
+	model.SelfUpgradeAnnotation: "the gardenlet is handed over to a Gardenlet object",
+	object.OwnerLabel:           "the job adopts this gardenlet",
+}
+
+// Summarize has an entry for each object that the plan changes, in order.
+func Summarize(s *model.Snapshot, plan *model.Plan) (summary Summary) {
+	actions := slices.DeleteFunc(plan.Actions(), func(action model.Action) bool { return action.Bookkeeping || action.Effect() == "" })
+	manifests := map[object.Ref]*object.Object{}
+	for _, action := range actions {
+		manifests[action.Ref] = action.Manifest
+	}
+	find := func(ref object.Ref) *object.Object { return cmp.Or(manifests[ref], s.Live(ref)) }
+	implied := summary.addConfiguration(s.Live(known.Deployment), find)
+
+	for _, action := range actions {
+		entry := Entry{Effect: action.Effect(), Ref: action.Ref}
+		if action.Live != nil && action.Result != nil {
+			entry.Fields = object.Diff(action.Live, action.Result)
+		}
+		switch {
+		case s.Setting.Purpose == model.ToDelete:
+			entry.Implied = action.Live.Text("metadata", "labels", references.LabelKeyGarbageCollectable) != "" && !action.Live.OwnedBy(s.Setting.SeedName)
+		case action.Ref == known.Deployment && action.Live != nil:
+			summary.RestartReasons, entry.Fields = restartReasons(action.Verb, entry.Fields)
+			entry.Implied = len(entry.Fields) == 0 && action.Verb == model.Update
+		case action.Ref.GroupKind() == known.ManagedResourceKind:
+			implied = slices.Concat(implied, addon.ContentRefs(action.Live), addon.ContentRefs(action.Manifest))
+			if action.Manifest != nil {
+				entry.Fields = slices.DeleteFunc(entry.Fields, func(field diff.Field) bool { return strings.HasPrefix(field.Path, "spec.secretRefs") })
+				entry.Fields = append(entry.Fields, contentChanges(action, find)...)
+			}
+		}
+		summary.add(entry)
+	}
+	for i, entry := range summary.Entries {
+		summary.Entries[i].Implied = entry.Implied || slices.Contains(implied, entry.Ref)
+	}
+	return summary
+}
+
+// add takes a further update of an object for a part of its first change.
+func (summary *Summary) add(entry Entry) {
+	if i := slices.IndexFunc(summary.Entries, func(earlier Entry) bool { return earlier.Ref == entry.Ref }); i >= 0 && entry.Effect == model.Update {
+		summary.Entries[i].Fields = append(summary.Entries[i].Fields, entry.Fields...)
+	} else {
+		summary.Entries = append(summary.Entries, entry)
+	}
+}
+
+// addConfiguration compares what the pods mount now with what they will, and returns the objects that it has told of.
+func (summary *Summary) addConfiguration(deployment *object.Object, find func(object.Ref) *object.Object) (told []object.Ref) {
+	before, after := model.Mounted(deployment), model.Mounted(find(known.Deployment))
+	if before == nil {
+		return nil
+	}
+	volumes := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	for _, volume := range slices.Compact(slices.Sorted(slices.Values(volumes))) {
+		old, next := before[volume], after[volume]
+		if old == next || old.GroupKind() == object.SecretKind || next.GroupKind() == object.SecretKind {
+			continue
+		}
+		from, to := fileIn(find(old)), fileIn(find(next))
+		if volume != model.ConfigVolume {
+			name := strings.TrimPrefix(volume, "gardenlet-")
+			from, to = map[string]any{name: from}, map[string]any{name: to}
+		}
+		summary.Configuration = append(summary.Configuration, diff.Fields(from, to)...)
+		told = append(told, old, next)
+	}
+	return told
+}
+
+// fileIn is the decoded content of a ConfigMap's only file.
+func fileIn(configMap *object.Object) (content any) {
+	files, _ := configMap.Field("data").(map[string]any)
+	for _, file := range files {
+		if text, _ := file.(string); yaml.Unmarshal([]byte(text), &content) != nil {
+			return text
+		}
+	}
+	return content
+}
+
+// restartReasons also returns those of the Deployment's fields that are news beside the reasons.
+func restartReasons(verb model.Verb, fields []diff.Field) (reasons []string, news []diff.Field) {
+	for _, field := range fields {
+		onPods := strings.HasPrefix(field.Path, "spec.template.")
+		reason := "the pod template changes"
+		for key, explained := range podFields {
+			if onPods && strings.Contains(field.Path, key) {
+				reason = explained
+			}
+		}
+		switch {
+		case strings.Contains(field.Path, references.AnnotationKeyPrefix), strings.Contains(field.Path, "volumes[gardenlet-"):
+			reason = "the configuration changes"
+		case strings.HasSuffix(field.Path, ".image"):
+			reason, news = "the image changes", append(news, field)
+		case !onPods || !strings.Contains(field.Path, object.Prefix):
+			news = append(news, field)
+		}
+		if onPods {
+			reasons = append(reasons, reason)
+		}
+	}
+	if verb == model.Replace {
+		reasons = append(reasons, "the Deployment has to be made anew")
+	}
+	return slices.Compact(slices.Sorted(slices.Values(reasons))), news
+}
+
+// contentChanges compares the objects that a ManagedResource delivers.
+func contentChanges(resource model.Action, find func(object.Ref) *object.Object) []diff.Field {
+	contentOf := func(resource *object.Object) map[string]*object.Object {
+		objects := map[string]*object.Object{}
+		for _, ref := range addon.ContentRefs(resource) {
+			for _, delivered := range addon.Unpack(find(ref)) {
+				objects[delivered.Ref().String()] = delivered
+			}
+		}
+		return objects
+	}
+
+	var fields []diff.Field
+	before, after := contentOf(resource.Live), contentOf(resource.Manifest)
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if before[name] == nil {
+			fields = append(fields, diff.Field{Path: name, To: "(new)"})
+			continue
+		}
+		for _, field := range object.Diff(before[name], after[name]) {
+			field.Path = name + " " + field.Path
+			fields = append(fields, field)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if after[name] == nil {
+			fields = append(fields, diff.Field{Path: name, From: "(delivered)"})
+		}
+	}
+	return fields
+}

@@ -1,0 +1,47 @@
+package wait
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
+)
+
+func TestATimeoutQuotesProgressingConditions(t *testing.T) {
+	seed := &gardencorev1beta1.Seed{Status: gardencorev1beta1.SeedStatus{Conditions: []gardencorev1beta1.Condition{
+		{Type: "GardenletReady", Status: "True", Message: "well"},
+		{Type: "NotRequired", Status: "Progressing", Message: "of no concern"},
+		{Type: "ExtensionsReady", Status: "Progressing", Message: "as said"},
+	}}}
+	got := progressing(seed, []gardencorev1beta1.ConditionType{"GardenletReady", "ExtensionsReady"})
+	if want := []string{"ExtensionsReady last said: as said"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestATimeoutDuringARetryNamesTheFailedAttempt(t *testing.T) {
+	timeout := watch.TimedOut("it", time.Second, nil)
+	for states, want := range map[string]string{
+		"Processing":                            "",
+		"Processing Error":                      "",
+		"Error Processing":                      "\n- the attempt before failed: Error",
+		"Error Processing Aborted Processing":   "\n- the attempt before failed: Aborted",
+		"Error Processing Succeeded Processing": "",
+	} {
+		var attempts failedAttempt
+		for state := range strings.FieldsSeq(states) {
+			attempts.note(state, state)
+		}
+		if got := attempts.addTo(timeout); got.Error() != timeout.Error()+want || !errors.Is(got, watch.ErrTimeout) {
+			t.Errorf("after %s: got %q", states, got)
+		}
+		if got := attempts.addTo(nil); got != nil {
+			t.Errorf("after %s: success becomes %q", states, got)
+		}
+	}
+}
