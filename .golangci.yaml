@@ -29,11 +29,54 @@ linters:
           deny:
             - pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/test
               desc: the product links no test code
-        internal:
-          files: ["**/internal/**", "**/imports/**"]
+        below-public:
+          files: ["**/imports/**", "**/internal/operation/**", "**/internal/stage/**", "**/internal/model/**", "**/internal/kube/**", "**/internal/base/**"]
           deny:
-            - pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/pkg
-              desc: imports point from cmd to pkg to internal
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/pkg, desc: imports point down the layers}
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cli, desc: imports point down the layers}
+        public:
+          files: ["**/pkg/**"]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cli, desc: imports point down the layers}
+        below-operation:
+          files: ["**/imports/**", "**/internal/stage/**", "**/internal/model/**", "**/internal/kube/**", "**/internal/base/**"]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/operation, desc: imports point down the layers}
+        below-stage:
+          files: ["**/imports/**", "**/internal/model/**", "**/internal/kube/**", "**/internal/base/**"]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage, desc: imports point down the layers}
+        stage:
+          files: ["**/internal/stage/**", "!**/internal/stage/input/**", "!**/internal/stage/render/**"]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage, desc: no stage imports another}
+        stage-input:
+          files: ["**/internal/stage/input/**", "!$test", "!**/charttest/**"]
+          list-mode: lax
+          allow: [github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage, desc: no stage imports another}
+        stage-render:
+          files: ["**/internal/stage/render/**", "!$test", "!**/charttest/**"]
+          list-mode: lax
+          allow: [github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage, desc: no stage imports another}
+        pure:
+          files: ["**/internal/stage/plan/**", "**/internal/model/**"]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch, desc: the planner and the model read no cluster}
+            - {pkg: sigs.k8s.io/controller-runtime/pkg/client, desc: the planner and the model read no cluster}
+        kube:
+          files: ["**/internal/kube/**", "**/internal/base/**", "!$test"]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model, desc: imports point down the layers}
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/imports, desc: imports point down the layers}
+            - {pkg: github.com/gardener/gardener, desc: kube and base do not know Gardener}
+        base:
+          files: ["**/internal/base/**"]
+          deny:
+            - {pkg: github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube, desc: imports point down the layers}
         sandbox:
           files: ["**/test/sandbox/**"]
           deny:
