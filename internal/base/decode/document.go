@@ -33,7 +33,7 @@ func Parse(r io.Reader, limit int64) (any, error) {
 	if !json.Valid(text) {
 		return parseYAML(text, limit)
 	}
-	if err := checkJSON(text); err != nil {
+	if err := checkJSON(text, limit); err != nil {
 		return nil, err
 	}
 	var value any
@@ -50,7 +50,7 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	if json.Valid(text) {
-		return text, checkJSON(text)
+		return text, checkJSON(text, limit)
 	}
 	value, err := parseYAML(text, limit)
 	if err != nil {

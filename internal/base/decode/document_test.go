@@ -101,6 +101,7 @@ func TestRefusals(t *testing.T) {
 		"merge bomb":            {aliasBomb("a%[1]d: &a%[1]d {<<: [*a%[2]d, *a%[2]d]}\n"), "aliases expand"},
 		"long text, many times": {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20) + "]", "aliases expand"},
 		"millions of entries":   {"a: [" + strings.Repeat("0,", 4<<20) + "]", "limit of 1048576 entries"},
+		"millions in JSON":      {"[" + strings.Repeat("0,", 4<<20) + "0]", "limit of 1048576 entries"},
 		"one byte too many":     {strings.Repeat(" ", MaxSize+1), "limit of 16 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -129,6 +130,23 @@ func TestTheSizeLimitIsInclusive(t *testing.T) {
 		defer file.Close()
 		if _, err := Read(file, 1<<20); (err != nil) != wantError {
 			t.Errorf("%d bytes: got %v", size, err)
+		}
+	}
+}
+
+func TestTheLimitOnEntriesIsTheSameForJSONAndYAML(t *testing.T) {
+	const limit, allowed = 1600, 1600 / entrySize
+	for _, entries := range []int{allowed, allowed + 1} {
+		var keys []string
+		for i := range entries {
+			keys = append(keys, fmt.Sprintf(`"%d":0`, i))
+		}
+		for _, text := range []string{
+			"[" + strings.Repeat("0,", entries-1) + "0]", "{" + strings.Join(keys, ",") + "}", strings.Repeat("- 0\n", entries),
+		} {
+			if _, err := Parse(strings.NewReader(text), limit); (err != nil) != (entries > allowed) {
+				t.Errorf("%d entries in %.10q: got %v", entries, text, err)
+			}
 		}
 	}
 }

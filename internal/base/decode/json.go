@@ -9,9 +9,9 @@ import (
 )
 
 // checkJSON enforces on valid JSON what encoding/json does not: unique keys, whole characters, and our limits.
-func checkJSON(text []byte) error {
+func checkJSON(text []byte, limit int64) error {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
-	for {
+	for entries := int64(0); entries <= limit/entrySize; {
 		_, err := decoder.ReadToken()
 		fault, isFault := errors.AsType[*jsontext.SyntacticError](err)
 		switch {
@@ -24,5 +24,10 @@ func checkJSON(text []byte) error {
 		case decoder.StackDepth() > MaxDepth:
 			return atLine(lineAt(text, int(decoder.InputOffset())), "%v", errTooDeep)
 		}
+		// A value has ended, unless the token was an opening bracket or a key.
+		if around, length := decoder.StackIndex(decoder.StackDepth()); length > 0 && (around == '[' || around == '{' && length%2 == 0) {
+			entries++
+		}
 	}
+	return tooManyEntries(limit)
 }

@@ -19,14 +19,9 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
 
-// entrySize is what an entry counts for against the size limit, beside its text: about the shortest real line.
-const entrySize = 16
-
 func parseYAML(text []byte, limit int64) (any, error) {
-	// The parser holds every node at once, at some 200 bytes each. Without this, 16 MiB of "0," would take gigabytes.
-	if countEntries(text) > limit/entrySize {
-		return nil, failure.Invalid.New("the file has more than the limit of %d entries", limit/entrySize).
-			WithRemedy("Make it smaller, or look for brackets beyond the limit of %d levels.", MaxDepth)
+	if err := CheckEntries(text, limit); err != nil {
+		return nil, err
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -45,21 +40,6 @@ func parseYAML(text []byte, limit int64) (any, error) {
 			root = next.Content[0]
 		}
 	}
-}
-
-// countEntries bounds the number of map and list entries from above, without parsing.
-func countEntries(text []byte) (count int64) {
-	for i, char := range text {
-		switch char {
-		case ',', '[', '{':
-			count++
-		case ':', '-', '?':
-			if i+1 < len(text) && text[i+1] <= ' ' {
-				count++
-			}
-		}
-	}
-	return count
 }
 
 // syntaxError passes on the parser's message. Only the one about an unknown anchor quotes the input.

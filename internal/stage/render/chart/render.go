@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
@@ -73,6 +74,11 @@ func (c *Chart) render(release common.ReleaseOptions, capabilities *common.Capab
 		return nil, err
 	}
 	maps.DeleteFunc(output, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	for name, text := range output {
+		if err := decode.CheckEntries([]byte(text), decode.MaxSize); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
 	_, sorted, err := releaseutil.SortManifests(output, nil, releaseutil.InstallOrder)
 	if err != nil {
 		return nil, err
