@@ -13,6 +13,7 @@ import (
 	"github.com/gardener/gardener/pkg/utils"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
@@ -184,9 +185,13 @@ func (s *settings) amendPod(pod tree) error {
 
 // replaceByName appends wanted to a list, in place of its items of the same names.
 func replaceByName(list any, wanted []any) []any {
+	replaced := sets.New[any]()
+	for _, item := range subtrees(wanted) {
+		replaced.Insert(item["name"])
+	}
 	var kept []any
 	for _, item := range subtrees(list) {
-		if !slices.ContainsFunc(subtrees(wanted), func(other tree) bool { return other["name"] == item["name"] }) {
+		if !replaced.Has(item["name"]) {
 			kept = append(kept, item)
 		}
 	}

@@ -1,7 +1,9 @@
 package chart
 
 import (
+	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"github.com/gardener/gardener/pkg/resourcemanager/controller/garbagecollector/references"
 	"github.com/gardener/gardener/pkg/utils"
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
@@ -252,6 +255,24 @@ func TestAnotherChartIsNoGardenlet(t *testing.T) {
 	chart := must(Open(t.Context(), folder(t, map[string]string{"templates/a.yaml": object("ConfigMap", "a")}), model.Registries{}))
 	_, err := chart.Gardenlet(gardenlet(""), "")
 	wantFailure(t, err, failure.Invalid, chart.Source, "Deployment gardenlet")
+}
+
+// Allocated bytes stand in for time, which a test cannot measure on a busy machine.
+func TestTheCostOfVariablesIsLinear(t *testing.T) {
+	allocated := func(variables int) uint64 {
+		g := gardenlet("")
+		for i := range variables {
+			g.Deployment.Env = append(g.Deployment.Env, corev1.EnvVar{Name: fmt.Sprint("V_", i), Value: fmt.Sprint("value ", i)})
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		must(embedded(t).Gardenlet(g, ""))
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if few, many := allocated(500), allocated(5000); many > 12*few {
+		t.Errorf("ten times the variables allocate %d times as much", many/few)
+	}
 }
 
 func BenchmarkGardenlet(b *testing.B) {
