@@ -34,14 +34,14 @@ func TestConvertedHelmValuesRenderTheSameGardenlet(t *testing.T) {
 	must(t, err)
 	embedded, err := chart.OpenGardenlet(t.Context(), config)
 	must(t, err)
-	got, err := embedded.Gardenlet(config, "v1.34.0")
+	got, err := embedded.Gardenlet(t.Context(), config, "v1.34.0")
 	must(t, err)
 
 	text, err := os.ReadFile(path)
 	must(t, err)
 	var values map[string]any
 	must(t, yaml.Unmarshal(text, &values))
-	want, err := embedded.Render("gardenlet", "garden", "v1.34.0", values)
+	want, err := embedded.Render(t.Context(), "gardenlet", "garden", "v1.34.0", values)
 	must(t, err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

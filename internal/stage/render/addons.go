@@ -112,7 +112,7 @@ func objectsOf(
 		if err != nil {
 			return nil, err
 		}
-		return source.Render(declared.Name, namespace, version, declared.Values)
+		return source.Render(ctx, declared.Name, namespace, version, declared.Values)
 	}
 	objects := make([]*unstructured.Unstructured, len(declared.Manifests))
 	for i, manifest := range declared.Manifests {

@@ -65,7 +65,7 @@ func gardenlet(ctx context.Context, clusters cluster.Pair, config *model.Config,
 	if err != nil {
 		return err
 	}
-	manifests, err := source.Gardenlet(config, clusters.SeedVersion())
+	manifests, err := source.Gardenlet(ctx, config, clusters.SeedVersion())
 	if err != nil {
 		return err
 	}

@@ -126,11 +126,11 @@ func TestRenderOfAFolderAndOfItsArchive(t *testing.T) {
 		if chart.Version.String() != "1.2.3" || chart.Source != ref {
 			t.Errorf("version %s, source %s", chart.Version, chart.Source)
 		}
-		got := names(must(chart.Render("r", "ns", "v1.34.3-gke.1", nil)))
+		got := names(must(chart.Render(t.Context(), "r", "ns", "v1.34.3-gke.1", nil)))
 		if diff := cmp.Diff([]string{"CustomResourceDefinition/own", "ConfigMap/default-34", "Service/r-ns", "Pod/listed"}, got); diff != "" {
 			t.Errorf("%s with its defaults:\n%s", ref, diff)
 		}
-		got = names(must(chart.Render("r", "ns", "1.33.0", tree{"name": "mine", "sub": tree{"enabled": true}})))
+		got = names(must(chart.Render(t.Context(), "r", "ns", "1.33.0", tree{"name": "mine", "sub": tree{"enabled": true}})))
 		want := []string{
 			"CustomResourceDefinition/own", "CustomResourceDefinition/sub", "Secret/sub", "ConfigMap/mine-33", "Service/r-ns", "Pod/listed",
 		}
@@ -174,7 +174,7 @@ func TestFaultyCharts(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			chart, err := Open(t.Context(), c.ref, model.Registries{})
 			if err == nil {
-				_, err = chart.Render("r", "ns", "", tree{"password": `canary's "word"`})
+				_, err = chart.Render(t.Context(), "r", "ns", "", tree{"password": `canary's "word"`})
 			}
 			wantFailure(t, err, failure.Invalid, c.want)
 		})
@@ -209,7 +209,7 @@ func TestChoiceOfTheGardenletChart(t *testing.T) {
 func TestShootAccess(t *testing.T) {
 	chart := must(Open(t.Context(), "builtin:shoot-access", model.Registries{}))
 	render := func(values string) ([]*unstructured.Unstructured, error) {
-		return chart.Render("audit", "gardenlet-addons", "", must(decodeYAML(values)))
+		return chart.Render(t.Context(), "audit", "gardenlet-addons", "", must(decodeYAML(values)))
 	}
 	wantGolden(t, "shoot-access-cluster", must(render(`{serviceAccount: {name: "no"}, role: {name: "a: {{ b }}\n- c"}}`))...)
 	wantGolden(t, "shoot-access-namespace",

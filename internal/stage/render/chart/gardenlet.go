@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,7 +36,7 @@ const (
 //
 // The chart is rendered once, and what the user configured is then laid over its output. So the chart's defaults
 // apply, nothing that it drops is lost, and where it drops nothing the objects are those that Helm would install.
-func (c *Chart) Gardenlet(g *model.Config, kubernetesVersion string) ([]*unstructured.Unstructured, error) {
+func (c *Chart) Gardenlet(ctx context.Context, g *model.Config, kubernetesVersion string) ([]*unstructured.Unstructured, error) {
 	uses := usages(c.content)
 	wanted, err := settingsOf(g)
 	if err != nil {
@@ -54,7 +55,7 @@ func (c *Chart) Gardenlet(g *model.Config, kubernetesVersion string) ([]*unstruc
 	values = inserted.insert("", false, values).(tree)
 	zeroesAsText(decode.MapAt(values, "nodeToleration"))
 
-	objects, err := c.Render(gardenletName, v1beta1constants.GardenNamespace, kubernetesVersion, values)
+	objects, err := c.Render(ctx, gardenletName, v1beta1constants.GardenNamespace, kubernetesVersion, values)
 	if err != nil {
 		return nil, err
 	}

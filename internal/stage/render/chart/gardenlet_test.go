@@ -143,14 +143,14 @@ nodeToleration: {defaultNotReadyTolerationSeconds: 30}
 config: {gardenClientConnection: {bootstrapKubeconfig: {secretRef: {name: gardenlet-kubeconfig-bootstrap, namespace: garden}}}}`)))
 		values["imageVectorOverwrite"] = string(g.Imports.ImageVectorOverwrite)
 
-		if diff := cmp.Diff(must(chart.Render("gardenlet", "garden", "", values)), must(chart.Gardenlet(g, ""))); diff != "" {
+		if diff := cmp.Diff(must(chart.Render(t.Context(), "gardenlet", "garden", "", values)), must(chart.Gardenlet(t.Context(), g, ""))); diff != "" {
 			t.Errorf("(-Helm +got):\n%s", diff)
 		}
 	})
 }
 
 func TestGardenletGolden(t *testing.T) {
-	got := output(must(embedded(t).Gardenlet(gardenlet(selfUpgrade+`
+	got := output(must(embedded(t).Gardenlet(t.Context(), gardenlet(selfUpgrade+`
 imagePullSecrets: [mirror]
 componentImageVectorOverwrites: "components: []"
 deploymentConfiguration:
@@ -177,11 +177,11 @@ func TestConfigurationThatTheChartLoses(t *testing.T) {
 		"YAML's merge key":              `monitoring: {shoot: {externalLabels: {"<<": "a\x7f"}}}`,
 	}
 	forEachRelease(t, func(t *testing.T, chart *Chart) {
-		plain := output(must(chart.Gardenlet(gardenlet(""), "")))
+		plain := output(must(chart.Gardenlet(t.Context(), gardenlet(""), "")))
 		for name, configuration := range cases {
 			t.Run(name, func(t *testing.T) {
 				g := gardenlet("componentConfiguration:\n  " + configuration + "\n" + selfUpgrade)
-				got := output(must(chart.Gardenlet(g, "")))
+				got := output(must(chart.Gardenlet(t.Context(), g, "")))
 				wantWithin(t, "configuration", utils.MergeMaps(plain.configuration(), must(decodeYAML(configuration))), got.configuration())
 				got.wantReferences(t)
 				if name := got.mounted("gardenlet-config").GetName(); name == plain.mounted("gardenlet-config").GetName() {
@@ -199,7 +199,7 @@ func TestConfigurationThatTheChartLoses(t *testing.T) {
 }
 
 func TestPodThatTheChartCannotExpress(t *testing.T) {
-	got := output(must(embedded(t).Gardenlet(gardenlet(`
+	got := output(must(embedded(t).Gardenlet(t.Context(), gardenlet(`
 imagePullSecrets: [a, a, "1e3"]
 imageVectorOverwrite: ""
 chartValues: {dnsConfig: {searches: [example.com]}}
@@ -230,7 +230,7 @@ componentConfiguration:
   seedClientConnection: {kubeconfig: "token: canary-seed\n"}
 `)
 	delete(g.Values, "gardenClientConnection")
-	got := output(must(embedded(t).Gardenlet(g, "")))
+	got := output(must(embedded(t).Gardenlet(t.Context(), g, "")))
 	got.wantReferences(t)
 	for cluster, want := range map[string]string{"garden": garden, "seed": seed} {
 		if content := string(must(utils.DecodeBase64(got.file("gardenlet-kubeconfig-"+cluster, "kubeconfig")))); content != want {
@@ -247,13 +247,13 @@ componentConfiguration:
 }
 
 func TestNodeTolerationMayNotBeSetTwice(t *testing.T) {
-	_, err := embedded(t).Gardenlet(gardenlet("chartValues: {nodeToleration: {}}"), "")
+	_, err := embedded(t).Gardenlet(t.Context(), gardenlet("chartValues: {nodeToleration: {}}"), "")
 	wantFailure(t, err, failure.Invalid, "chartValues.nodeToleration clashes with componentConfiguration.nodeToleration")
 }
 
 func TestAnotherChartIsNoGardenlet(t *testing.T) {
 	chart := must(Open(t.Context(), folder(t, map[string]string{"templates/a.yaml": object("ConfigMap", "a")}), model.Registries{}))
-	_, err := chart.Gardenlet(gardenlet(""), "")
+	_, err := chart.Gardenlet(t.Context(), gardenlet(""), "")
 	wantFailure(t, err, failure.Invalid, chart.Source, "Deployment gardenlet")
 }
 
@@ -266,7 +266,7 @@ func TestTheCostOfVariablesIsLinear(t *testing.T) {
 		}
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		must(embedded(t).Gardenlet(g, ""))
+		must(embedded(t).Gardenlet(t.Context(), g, ""))
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc
 	}
@@ -278,6 +278,6 @@ func TestTheCostOfVariablesIsLinear(t *testing.T) {
 func BenchmarkGardenlet(b *testing.B) {
 	g := gardenlet("")
 	for b.Loop() {
-		must(must(OpenGardenlet(b.Context(), g)).Gardenlet(g, "v1.34.3"))
+		must(must(OpenGardenlet(b.Context(), g)).Gardenlet(b.Context(), g, "v1.34.3"))
 	}
 }

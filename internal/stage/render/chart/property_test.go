@@ -111,12 +111,12 @@ func TestEverythingConfiguredReachesTheGardenlet(t *testing.T) {
 	}
 	next := *firstSeed
 	forEachRelease(t, func(t *testing.T, chart *Chart) {
-		kinds := kindsOf(must(chart.Gardenlet(gardenlet(selfUpgrade+"componentImageVectorOverwrites: a\nchartsImageVectorOverwrite: b"), "")))
+		kinds := kindsOf(must(chart.Gardenlet(t.Context(), gardenlet(selfUpgrade+"componentImageVectorOverwrites: a\nchartsImageVectorOverwrite: b"), "")))
 		for range runs {
 			g := randomGardenlet(next)
 			t.Run(fmt.Sprint("seed ", next), func(t *testing.T) {
 				before := must(json.Marshal([]any{g.Imports, g.Values}))
-				objects, err := chart.Gardenlet(g, "")
+				objects, err := chart.Gardenlet(t.Context(), g, "")
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -127,7 +127,7 @@ func TestEverythingConfiguredReachesTheGardenlet(t *testing.T) {
 				got.wantReferences(t)
 				wantConfiguration(t, g, got)
 				wantDeployment(t, g, got)
-				if !reflect.DeepEqual(objects, must(chart.Gardenlet(g, ""))) {
+				if !reflect.DeepEqual(objects, must(chart.Gardenlet(t.Context(), g, ""))) {
 					t.Error("a second render differs")
 				}
 				if after := must(json.Marshal([]any{g.Imports, g.Values})); !slices.Equal(before, after) {
@@ -229,7 +229,7 @@ func TestRenderedObjectsStayAsReleased(t *testing.T) {
 	const path = "testdata/released.golden.txt"
 	var got strings.Builder
 	for seed := range int64(20) {
-		objects := must(embedded(t).Gardenlet(randomGardenlet(seed), "v1.34.0"))
+		objects := must(embedded(t).Gardenlet(t.Context(), randomGardenlet(seed), "v1.34.0"))
 		// The first release did not name the image in there.
 		objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetName() == SelfUpgradeName })
 		fmt.Fprintf(&got, "%d %x\n", seed, sha256.Sum256(must(json.Marshal(objects))))

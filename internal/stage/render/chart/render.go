@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,7 +30,9 @@ import (
 // Render returns the chart's objects in Helm's order of installation, its crds folder first. An empty
 // kubernetesVersion stands for the newest that Gardener supports. As wherever Gardener renders a chart, hooks are left
 // out, and lookup and .Capabilities.APIVersions find nothing.
-func (c *Chart) Render(release, namespace, kubernetesVersion string, values map[string]any) ([]*unstructured.Unstructured, error) {
+func (c *Chart) Render(
+	ctx context.Context, release, namespace, kubernetesVersion string, values map[string]any,
+) ([]*unstructured.Unstructured, error) {
 	if kubernetesVersion == "" {
 		kubernetesVersion = kubernetesversion.SupportedVersions[len(kubernetesversion.SupportedVersions)-1] + ".0"
 	}
@@ -40,13 +43,18 @@ func (c *Chart) Render(release, namespace, kubernetesVersion string, values map[
 	if wanted := c.content.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, kube.String()) {
 		return nil, failure.Invalid.New("chart %s needs Kubernetes %s, not %s", c.Source, wanted, kube.Version)
 	}
-	objects, err := c.render(
-		common.ReleaseOptions{Name: release, Namespace: namespace, Revision: 1, IsInstall: true},
-		&common.Capabilities{KubeVersion: common.KubeVersion{Version: kube.Version, Major: kube.Major, Minor: kube.Minor}}, values)
-	if err != nil {
-		return nil, failure.Invalid.New("cannot render chart %s: %s", c.Source, redact.Quotations(strings.TrimSpace(err.Error()), values))
+	objects, err := withinLimits(ctx, func() ([]*unstructured.Unstructured, error) {
+		return c.render(
+			common.ReleaseOptions{Name: release, Namespace: namespace, Revision: 1, IsInstall: true},
+			&common.Capabilities{KubeVersion: common.KubeVersion{Version: kube.Version, Major: kube.Major, Minor: kube.Minor}}, values)
+	})
+	switch {
+	case err == nil:
+		return objects, nil
+	case errors.Is(err, ctx.Err()):
+		return nil, fmt.Errorf("the templates of chart %s have not finished: %w", c.Source, err)
 	}
-	return objects, nil
+	return nil, failure.Invalid.New("cannot render chart %s: %s", c.Source, shortened(redact.Quotations(err.Error(), values)))
 }
 
 // render does what Gardener's renderer does. That one reads only archives, and leaves out the crds folders.
