@@ -57,16 +57,21 @@ func (l *loader) convertSecretRef(owner map[string]any, ownerPath *field.Path) {
 
 // flattenDocuments turns each Document that is given as an object into text.
 func (l *loader) flattenDocuments(file map[string]any) {
-	components, _ := decode.MapAt(file, "componentImageVectorOverwrites")["components"].([]any)
-	for _, component := range components {
-		if component, ok := component.(map[string]any); ok {
-			flatten(component, "imageVectorOverwrite")
-		}
-	}
 	for key, declared := range decode.Fields(reflect.TypeFor[Imports]()) {
-		if declared.Type == reflect.TypeFor[Document]() {
-			flatten(file, key)
+		if declared.Type != reflect.TypeFor[Document]() {
+			continue
 		}
+		// Encoding would change such text before validation sees it.
+		if faults := decode.UnsafeText(file[key], field.NewPath(key)); len(faults) > 0 {
+			l.faults, file[key] = append(l.faults, faults...), nil
+		}
+		components, _ := decode.MapAt(file, key)["components"].([]any)
+		for _, component := range components {
+			if component, ok := component.(map[string]any); ok {
+				flatten(component, "imageVectorOverwrite")
+			}
+		}
+		flatten(file, key)
 	}
 }
 

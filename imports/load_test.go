@@ -63,7 +63,17 @@ func TestFaults(t *testing.T) {
 			seed + "parent: {componentConfiguration: {logLevel: 1}, deploymentConfiguration: {env: [{name: A, value: 5}]}}",
 			[]string{"parent.componentConfiguration.logLevel: must be text", "parent.deploymentConfiguration.env[0].value: must be text"},
 		},
-		"gap":          {seed + "shoot: {name: FILL_ME}", []string{"shoot.name: still says FILL_ME"}},
+		"gap": {seed + "shoot: {name: FILL_ME}", []string{"shoot.name: still says FILL_ME"}},
+		"text that cannot arrive": {
+			seed + `chartValues: {a: "canary\u0085", "b\x7f": c, fine: "<no value>"}` + "\ndeploymentConfiguration: {env: [{name: A, value: a\ufffe}]}\n" +
+				`imageVectorOverwrite: {images: [{name: "a\N", ref: b}]}` + "\nmanagedResources:\n- {name: a, chart: c, values: {a: [x <no value>]}}\n" +
+				"- {name: b, manifests: [{apiVersion: v1, kind: A, metadata: {name: a}, spec: {'<<': a, b: <no value>}}]}",
+			[]string{
+				"chartValues.a: has the character U+0085", "chartValues.b...: has the character U+007F",
+				"deploymentConfiguration.env[0].value: has the character U+FFFE", "imageVectorOverwrite.images[0].name: has the character U+0085",
+				"managedResources[0].values.a[0]: has the text <no value>", "managedResources[1].manifests[0].spec.<<: cannot be a key",
+			},
+		},
 		"timeout":      {seed + "timeout: 0s", []string{"timeout: must be longer"}},
 		"two clusters": {seed + "seedCluster: {}\nshoot: {name: a}", []string{"shoot: cannot be set together with seedCluster"}},
 		"secret": {

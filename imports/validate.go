@@ -38,15 +38,16 @@ func (in *Imports) faults() field.ErrorList {
 	v.imageVectors(in)
 	v.addons(in)
 	v.requiredConditions(in)
-	return decode.Followed(in.gaps(), v.faults)
+	return decode.Followed(in.textFaults(), v.faults)
 }
 
-// gaps finds the markers that init left for a person to replace.
-func (in *Imports) gaps() (faults field.ErrorList) {
+// textFaults finds the markers that init left for a person to replace, and text that would not arrive as it is.
+func (in *Imports) textFaults() field.ErrorList {
 	var content any
 	if decode.Into(in, &content) != nil {
 		return field.ErrorList{decode.Fault(nil, "a value has no JSON form")}
 	}
+	faults := decode.UnsafeText(content, nil)
 	decode.Rewrite(content, nil, func(path *field.Path, scalar any) any {
 		if scalar == decode.Gap {
 			faults = append(faults, decode.Fault(path, "still says %s: fill it in", decode.Gap))

@@ -1,6 +1,7 @@
 package imports
 
 import (
+	"fmt"
 	"strings"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -50,6 +51,7 @@ func (v *validator) managedResource(path *field.Path, resource ManagedResource) 
 	case !hasChart && len(resource.Values) > 0:
 		v.fault(path.Child("values"), "needs a chart; manifests are not templates")
 	}
+	v.deliverable(path.Child("values"), resource.Values, true)
 	seen := map[string]bool{}
 	for i, manifest := range resource.Manifests {
 		v.manifest(path.Child("manifests").Index(i), manifest, seen)
@@ -61,6 +63,7 @@ func (v *validator) manifest(path *field.Path, manifest runtime.RawExtension, se
 	if !ok {
 		return
 	}
+	v.deliverable(path, content, false)
 	object, findings := decode.As[metav1.PartialObjectMetadata](content, path)
 	var own validator
 	groupVersion, err := schema.ParseGroupVersion(object.APIVersion)
@@ -77,6 +80,18 @@ func (v *validator) manifest(path *field.Path, manifest runtime.RawExtension, se
 		own.unique(path, seen, strings.Join([]string{groupVersion.Group, object.Kind, object.Namespace, object.Name}, "/"))
 	}
 	v.add(decode.Followed(findings.Mismatched, own.faults)...)
+}
+
+// deliverable refuses the text that an add-on would lose on its way through YAML, and perhaps through Helm.
+func (v *validator) deliverable(path *field.Path, content map[string]any, templated bool) {
+	decode.Rewrite(content, path, func(path *field.Path, scalar any) any {
+		if scalar == decode.Key("<<") {
+			v.fault(path, "cannot be a key: YAML would take it for a merge")
+		} else if templated && strings.Contains(fmt.Sprint(scalar), "<no value>") {
+			v.fault(path, "has the text <no value>, which Helm removes from all that it renders")
+		}
+		return scalar
+	})
 }
 
 func (v *validator) extension(path *field.Path, extension Extension) {

@@ -28,7 +28,7 @@ var (
 	// binary is the job under test: the one that E2E_BINARY names, or else a fresh build.
 	binary string
 
-	// randomSeed decides which kill points are sampled. E2E_RANDOM_SEED sets it.
+	// randomSeed decides which kill points and texts are sampled. E2E_RANDOM_SEED sets it.
 	randomSeed uint64
 
 	// startLandscape runs at the first lease, so that tests that need no cluster do not wait for one.

@@ -23,6 +23,7 @@ func parseYAML(text []byte, limit int64) (any, error) {
 	if err := CheckEntries(text, limit); err != nil {
 		return nil, err
 	}
+	text, unshift := shiftUnsafe(text)
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var next yaml.Node
@@ -30,7 +31,7 @@ func parseYAML(text []byte, limit int64) (any, error) {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil, nil
 		case errors.Is(err, io.EOF):
-			return (&converter{aliasBudget: limit}).value(root, 0, false)
+			return (&converter{aliasBudget: limit, unshift: unshift}).value(root, 0, false)
 		case err != nil:
 			return nil, syntaxError(err, text)
 		case next.Content[0].Tag == "!!null":
@@ -66,6 +67,7 @@ var likelyCauses = []struct {
 	pattern     *regexp.Regexp
 	description string
 }{
+	{regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f]`), "has a control character"},
 	{regexp.MustCompile("(?m)^```"), "is a Markdown fence"},
 	{regexp.MustCompile(`(?m)^[ \t]*//`), "is a comment, which JSON does not allow"},
 	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab, and YAML takes only spaces"},
@@ -74,7 +76,10 @@ var likelyCauses = []struct {
 
 // converter turns the parser's nodes into JSON data. The library's own way compares every key of a map with every other,
 // does not limit the bytes that aliases add, and forgets how a scalar was written.
-type converter struct{ aliasBudget int64 }
+type converter struct {
+	aliasBudget int64
+	unshift     func(string) string
+}
 
 func (c *converter) value(node *yaml.Node, depth int, inAlias bool) (any, error) {
 	if inAlias {
@@ -86,6 +91,7 @@ func (c *converter) value(node *yaml.Node, depth int, inAlias bool) (any, error)
 	case node.Kind == yaml.AliasNode:
 		return c.value(node.Alias, depth, true)
 	case node.Kind == yaml.ScalarNode:
+		node.Value = c.unshift(node.Value)
 		return scalar(node)
 	case depth == MaxDepth:
 		return nil, atLine(node.Line, "%v", errTooDeep)

@@ -35,7 +35,7 @@ func FromHelmValues(r io.Reader) ([]byte, []string, error) {
 		return nil, nil, err
 	}
 	_, findings := decode.Conform[helmValues](values, nil)
-	if err := decode.Invalid("Helm values", findings.Mismatched); err != nil {
+	if err := decode.Invalid("Helm values", append(findings.Mismatched, decode.UnsafeText(values, nil)...)); err != nil {
 		return nil, nil, err
 	}
 

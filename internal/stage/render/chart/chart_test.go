@@ -164,6 +164,7 @@ func TestFaultyCharts(t *testing.T) {
 		{"no version", folder(t, map[string]string{"Chart.yaml": "{apiVersion: v2, name: a, version: latest}"}), "version"},
 		{"missing dependency", folder(t, map[string]string{"Chart.yaml": chartFile + "dependencies: [{name: sub}]"}), "dependency sub"},
 		{"other Kubernetes", folder(t, map[string]string{"Chart.yaml": chartFile + "kubeVersion: <1.20"}), "needs Kubernetes <1.20"},
+		{"a character that cannot arrive", template(object("ConfigMap", "a") + `data: {b: "canary\N"}`), "data.b: has the character U+0085"},
 		{"broken template", template("{{ nothing }}"), "templates/a.yaml"},
 		{"object without a kind", template("apiVersion: v1\nmetadata: {name: a}"), "kind"},
 		{"quoted credential", template(`{{ fail (printf "bad %q" .Values.password) }}`), "bad the value"},

@@ -116,7 +116,7 @@ func decodeObjects(manifests string) ([]*unstructured.Unstructured, error) {
 			return errors.New("an object lacks its apiVersion, kind or metadata.name")
 		}
 		objects = append(objects, object)
-		return nil
+		return decode.Invalid(object.GetKind()+" "+object.GetName(), decode.UnsafeText(object.Object, nil))
 	}
 	for documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifests))); ; {
 		document, err := documents.Read()
