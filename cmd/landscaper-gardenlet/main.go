@@ -12,6 +12,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cli"
+	_ "github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cli/quiet" // It has to act before main does.
 )
 
 // version is set by the linker in a release.
