@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"io"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,7 +37,7 @@ installed, and leaves their credentials out.`,
 				}
 			}
 			if err == nil {
-				_, err = a.stdout.Write(content)
+				err = a.print(content)
 			}
 			return err
 		},
@@ -119,20 +118,20 @@ contacts no cluster, so it lacks the credentials that a run creates.`,
 			if a.flags.output == "json" {
 				return show(a, list, nil, nil)
 			}
-			return printManifests(a.stdout, list.Items)
+			return a.printManifests(list.Items)
 		}),
 	}
 	command.Flags().BoolVar(&showSecrets, "show-secrets", false, "print credentials too, such as the data of Secrets")
 	return command
 }
 
-func printManifests(w io.Writer, manifests []unstructured.Unstructured) error {
+func (a *app) printManifests(manifests []unstructured.Unstructured) error {
 	for _, manifest := range manifests {
 		content, err := yaml.Marshal(manifest.Object)
 		if err != nil {
 			return err
 		}
-		if _, err := w.Write(append([]byte("---\n"), content...)); err != nil {
+		if err := a.print(append([]byte("---\n"), content...)); err != nil {
 			return err
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"strings"
+	"syscall"
 
 	"github.com/fatih/color"
 	"github.com/mitchellh/go-wordwrap"
@@ -39,9 +41,17 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 		content = text.Bytes()
 	}
 	if printErr == nil {
-		_, printErr = a.stdout.Write(content)
+		printErr = a.print(content)
 	}
 	return cmp.Or(err, printErr)
+}
+
+// print writes to standard output. It is no failure if the reader has had enough, as head does.
+func (a *app) print(content []byte) error {
+	if _, err := a.stdout.Write(content); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
 }
 
 // printer writes text for people.

@@ -26,3 +26,19 @@ func TestTheLogHoldsOnlyWhatWeWrite(t *testing.T) {
 		t.Errorf("the log is not silenced before the metrics library starts:\n%s", trace)
 	}
 }
+
+func TestARunFinishesWhenNobodyReadsItsOutput(t *testing.T) {
+	t.Parallel()
+	s := newOnePodSeed(t)
+	for _, subcommand := range []string{"render", "reconcile"} {
+		reader, writer, err := os.Pipe()
+		must(t, err)
+		must(t, reader.Close())
+		j := s.command(subcommand)
+		j.Stdout, j.Stderr = writer, writer
+		j.run().wantExit(0)
+		must(t, writer.Close())
+	}
+	wantNoRemainsOfARun(s)
+	s.run("status").wantExit(0)
+}
