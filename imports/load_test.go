@@ -76,6 +76,11 @@ func TestFaults(t *testing.T) {
 		},
 		"timeout":      {seed + "timeout: 0s", []string{"timeout: must be longer"}},
 		"two clusters": {seed + "seedCluster: {}\nshoot: {name: a}", []string{"shoot: cannot be set together with seedCluster"}},
+		"a kubeconfig with too many entries": {
+			`{"apiVersion": "` + APIVersion + `", "kind": "Imports", "shoot": {"name": "a"}, ` +
+				`"gardenCluster": {"spec": {"config": {"kubeconfig": "[` + strings.Repeat("0,", 1<<20) + `0]"}}}}`,
+			[]string{"gardenCluster: the document has more than the limit"},
+		},
 		"secret": {
 			seed + "seedKubeconfigSecret: {namespace: A, key: a/b}",
 			[]string{"seedKubeconfigSecret.key:", "seedKubeconfigSecret.name: required", "seedKubeconfigSecret.namespace:"},

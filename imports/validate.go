@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -31,6 +32,7 @@ func (in *Imports) faults() field.ErrorList {
 	if in.Shoot == nil && in.ComponentConfiguration["seedConfig"] == nil {
 		v.add(field.Required(field.NewPath("componentConfiguration", "seedConfig"), "it describes the Seed"))
 	}
+	v.targets(in)
 	v.seedCluster(in)
 	v.bootstrap(in)
 	v.credentials(in)
@@ -64,6 +66,15 @@ func (v *validator) add(faults ...*field.Error) { v.faults = append(v.faults, fa
 
 func (v *validator) fault(path *field.Path, format string, args ...any) {
 	v.add(decode.Fault(path, format, args...))
+}
+
+// targets refuses a kubeconfig beyond the limit now, since the search for its credentials would take seconds.
+func (v *validator) targets(in *Imports) {
+	for name, target := range map[string]*lsv1alpha1.Target{"gardenCluster": in.GardenCluster, "seedCluster": in.SeedCluster} {
+		if target != nil && target.Spec.Configuration != nil {
+			v.add(decode.Nested(field.NewPath(name), decode.CheckEntries(target.Spec.Configuration.RawMessage, decode.MaxSize))...)
+		}
+	}
 }
 
 func (v *validator) seedCluster(in *Imports) {
