@@ -40,6 +40,7 @@ func (in *Imports) faults() field.ErrorList {
 	v.imageVectors(in)
 	v.addons(in)
 	v.requiredConditions(in)
+	v.restarts(in)
 	return decode.Followed(in.textFaults(), v.faults)
 }
 
@@ -185,6 +186,20 @@ func (v *validator) chart(path *field.Path, source string, builtins ...string) {
 		v.fault(path, "must be %s", strings.Join(slices.Concat(builtins, []string{"a folder, a .tgz or an oci:// reference"}), ", "))
 	case strings.Contains(host, "@"), isURL && redact.Text(source) != source:
 		v.fault(path, "must not hold credentials: put them under registries")
+	}
+}
+
+func (v *validator) restarts(in *Imports) {
+	const noPods = "registerOnly restarts no gardenlet, so this has no effect"
+	if in.RegisterOnly && in.RollbackOnFailure {
+		v.fault(field.NewPath("rollbackOnFailure"), noPods)
+	}
+	switch path := field.NewPath("maxInterruptedOperations"); {
+	case in.MaxInterruptedOperations == nil:
+	case in.RegisterOnly:
+		v.fault(path, noPods)
+	case *in.MaxInterruptedOperations < 0:
+		v.fault(path, "must not be negative; leave it out for no limit")
 	}
 }
 

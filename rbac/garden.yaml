@@ -14,9 +14,9 @@ rules:
 - apiGroups: [core.gardener.cloud]
   resources: [shoots, backupentries, backupbuckets, controllerinstallations]
   verbs: [list]
-# Waiting for the backup bucket.
+# Waiting for the backup bucket, and for Shoot operations to end.
 - apiGroups: [core.gardener.cloud]
-  resources: [backupbuckets]
+  resources: [backupbuckets, shoots]
   verbs: [watch]
 # Replacing a dead kubeconfig, and removing the requests of a deleted seed.
 - apiGroups: [certificates.k8s.io]

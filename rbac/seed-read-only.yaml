@@ -77,6 +77,10 @@ rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [get]
+# The check quota.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list]
 # plan --delete: what the gardenlet leaves behind, and what may still use it.
 - apiGroups: ["", apps, batch, coordination.k8s.io, networking.k8s.io]
   resources: [configmaps, leases, networkpolicies, persistentvolumeclaims, deployments, statefulsets, daemonsets, jobs, cronjobs]

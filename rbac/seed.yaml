@@ -85,6 +85,10 @@ rules:
   resourceNames:
   - gardener.cloud:system:gardenlet
   verbs: [get, create, patch, delete]
+# The check quota.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list]
 # What the gardenlet leaves behind, and what may still use it.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

@@ -33,6 +33,8 @@ imports:
 - {name: extensions, type: data, required: false, schema: {}}
 - {name: requiredConditions, type: data, required: false, schema: {type: array}}
 - {name: skipChecks, type: data, required: false, schema: {type: array}}
+- {name: rollbackOnFailure, type: data, required: false, schema: {type: boolean}}
+- {name: maxInterruptedOperations, type: data, required: false, schema: {type: integer}}
 - {name: timeout, type: data, required: false, schema: {type: string}}
 
 importExecutions:

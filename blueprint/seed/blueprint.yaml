@@ -36,6 +36,8 @@ imports:
 - {name: extensions, type: data, required: false, schema: {}}
 - {name: requiredConditions, type: data, required: false, schema: {type: array}}
 - {name: skipChecks, type: data, required: false, schema: {type: array}}
+- {name: rollbackOnFailure, type: data, required: false, schema: {type: boolean}}
+- {name: maxInterruptedOperations, type: data, required: false, schema: {type: integer}}
 - {name: timeout, type: data, required: false, schema: {type: string}}
 
 # Set by the fleet blueprint: this seed's own fields, as JSON in base64. They replace those above.

@@ -80,4 +80,6 @@ chartValues:
 bootstrap: ServiceAccount
 requiredConditions: [GardenletReady, SeedSystemComponentsHealthy]
 skipChecks: [permissions]
+rollbackOnFailure: true
+maxInterruptedOperations: 20
 timeout: 10m

@@ -23,7 +23,7 @@ func (a *app) reconcileCommand() *cobra.Command {
 pods has reported the Seed healthy. With nothing to change, it writes nothing.`,
 		Example: `  landscaper-gardenlet reconcile -f imports.yaml \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + "component-descriptor exports skip-check integration-test" + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + "component-descriptor exports skip-check rollback-on-failure integration-test" + outputFlags),
 		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			if stateFile == "" {

@@ -35,6 +35,8 @@ type app struct {
 	terminal *terminal
 	// imports are nil until a job has loaded them.
 	imports *imports.Imports
+	// job is nil for a command that needs none.
+	job *gardenlet.Job
 }
 
 // Run runs a command line, and returns the exit code. The version is empty outside a release.

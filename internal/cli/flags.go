@@ -18,6 +18,7 @@ type flags struct {
 	imports, descriptor, exports                string
 	gardenKubeconfig, gardenContext             string
 	seedKubeconfig, seedContext                 string
+	rollbackOnFailure, strict                   bool
 	seedInCluster, integrationTest              bool
 	timeout                                     time.Duration
 	skipChecks                                  []string
@@ -27,7 +28,7 @@ type flags struct {
 // The shared flags by topic.
 const (
 	outputFlags  = " output log-level log-format termination-log "
-	importsFlags = " imports timeout "
+	importsFlags = " imports timeout strict "
 	seedFlags    = " seed-kubeconfig seed-context seed-in-cluster "
 	clusterFlags = " garden-kubeconfig garden-context " + seedFlags
 )
@@ -55,6 +56,8 @@ func (f *flags) addTo(root *cobra.Command) {
 	set.BoolVar(&f.seedInCluster, "seed-in-cluster", false, "the seed cluster is the one that this pod runs in")
 	set.DurationVar(&f.timeout, "timeout", 0, "limit the whole run, instead of the imports' timeout (15m)")
 	set.StringSliceVar(&f.skipChecks, "skip-check", nil, "waive the check of this `name`; may be repeated")
+	set.BoolVar(&f.rollbackOnFailure, "rollback-on-failure", false, "undo a rollout that fails, as the imports' rollbackOnFailure does")
+	set.BoolVar(&f.strict, "strict", false, "refuse on any warning")
 	set.BoolVar(&f.integrationTest, "integration-test", false, "for two plain API servers: use no Gardener API, and wait for nothing")
 	set.StringVarP(&f.output, "output", "o", "text", "the result's `format`: text, json or yaml")
 	set.StringVar(&f.logLevel, "log-level", "info", "the `level` to log from: error, warn, info or debug")

@@ -27,6 +27,7 @@ func (a *app) withJob(run func(context.Context, *gardenlet.Job) error) func(*cob
 		if err != nil {
 			return err
 		}
+		a.job = job
 		return run(command.Context(), job)
 	}
 }
@@ -34,13 +35,16 @@ func (a *app) withJob(run func(context.Context, *gardenlet.Job) error) func(*cob
 // newJob reads every input that the flags and variables name, and reports all their faults at once.
 func (a *app) newJob() (*gardenlet.Job, error) {
 	f := a.flags
-	options := gardenlet.Options{SkipChecks: f.skipChecks, Timeout: f.timeout, IntegrationTest: f.integrationTest, Log: a.log}
+	options := gardenlet.Options{
+		SkipChecks: f.skipChecks, Timeout: f.timeout, IntegrationTest: f.integrationTest, Log: a.log,
+		RollbackOnFailure: f.rollbackOnFailure, Strict: f.strict,
+	}
 	if a.terminal != nil && a.log.IsLevelEnabled(logrus.InfoLevel) {
 		options.Progress = a.terminal.show
 	}
 
 	var errs [6]error
-	a.imports, errs[0] = a.loadImports()
+	a.imports, options.Warnings, errs[0] = a.loadImports()
 	options.Imports = a.imports
 	options.Garden, errs[1] = kubeconfigByFlag("--garden-kubeconfig", f.gardenKubeconfig, f.gardenContext)
 	options.Seed, errs[2] = a.seedKubeconfig()
@@ -62,23 +66,22 @@ func (a *app) newJob() (*gardenlet.Job, error) {
 }
 
 // loadImports gives nil if none are named.
-func (a *app) loadImports() (*imports.Imports, error) {
+func (a *app) loadImports() (_ *imports.Imports, warnings []string, _ error) {
 	path := cmp.Or(a.flags.imports, os.Getenv(container.ImportsPathName))
 	if path == "" {
-		return nil, nil
+		return nil, nil, nil
 	}
 	file, err := a.open("the imports", path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer file.Close()
 
 	loaded, warnings, err := imports.Load(file)
-	a.warn(warnings)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, warnings, fmt.Errorf("%s: %w", path, err)
 	}
-	return loaded, nil
+	return loaded, warnings, nil
 }
 
 func (a *app) warn(warnings []string) {

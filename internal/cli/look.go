@@ -17,7 +17,7 @@ func (a *app) planCommand() *cobra.Command {
 hidden. It writes nothing, and works with read-only credentials.`,
 		Example: `  landscaper-gardenlet plan -f imports.yaml \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + "component-descriptor skip-check integration-test" + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + "component-descriptor skip-check rollback-on-failure integration-test" + outputFlags),
 		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			makePlan := job.Plan

@@ -25,19 +25,24 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 	if result == nil {
 		return err
 	}
+	var warnings []string
+	if a.job != nil && asText != nil { // Manifests and imports have formats of their own, with no room for warnings.
+		warnings = a.job.Warnings()
+	}
 	var content []byte
 	var printErr error
 	switch a.flags.output {
 	case "json":
-		content, printErr = json.MarshalIndent(result, "", "  ")
+		content, printErr = json.MarshalIndent(withWarnings{result, warnings}, "", "  ")
 		content = append(content, '\n')
 	case "yaml":
-		content, printErr = yaml.Marshal(result)
+		content, printErr = yaml.Marshal(withWarnings{result, warnings})
 	default:
 		var text bytes.Buffer
 		p := newPrinter(a.stdout)
 		p.out = &text
 		asText(p, result)
+		p.list("Warnings", warnings)
 		content = text.Bytes()
 	}
 	if printErr == nil {
@@ -52,6 +57,21 @@ func (a *app) print(content []byte) error {
 		return err
 	}
 	return nil
+}
+
+// withWarnings adds a field to a result, which is an object with at least one.
+type withWarnings struct {
+	result   any
+	warnings []string
+}
+
+func (w withWarnings) MarshalJSON() ([]byte, error) {
+	content, err := json.Marshal(w.result)
+	if err != nil || len(w.warnings) == 0 {
+		return content, err
+	}
+	warnings, err := json.Marshal(w.warnings)
+	return fmt.Appendf(bytes.TrimSuffix(content, []byte("}")), `,"warnings":%s}`, warnings), err
 }
 
 // printer writes text for people.
@@ -102,6 +122,16 @@ func (p printer) wrap(lead, text string) string {
 // sentence is line for prose, which a terminal gets wrapped.
 func (p printer) sentence(format string, args ...any) {
 	p.line("%s", p.wrap("", fmt.Sprintf(format, args...)))
+}
+
+// list prints items under a title, if there are any.
+func (p printer) list(title string, items []string) {
+	if len(items) > 0 {
+		p.line("\n%s", p.bold(title))
+	}
+	for _, item := range items {
+		p.line("%s", p.wrap("", "  - "+item))
+	}
 }
 
 // labelled prints text after a label in its own colour.

@@ -13,6 +13,7 @@ import (
 func printPlan(p printer, plan *gardenlet.Plan) {
 	p.line("%s", p.bold(fmt.Sprintf("Plan to %s seed %s", plan.Operation, plan.SeedName)))
 	printChecks(p, plan.Checks)
+	printInterventions(p, plan.Interventions)
 	if plan.Empty {
 		p.line("\nNo changes.")
 		return
@@ -34,6 +35,31 @@ func printPlan(p printer, plan *gardenlet.Plan) {
 	default:
 		p.line("A namespace goes only if nothing foreign is in it.")
 	}
+	if rollback := plan.Rollback; rollback != nil && rollback.Possible {
+		p.line("If the rollout fails, it is rolled back.")
+	} else if rollback != nil {
+		p.sentence("If the rollout fails there is %s, because %s.", p.notable("no rollback"), rollback.Reason)
+	}
+}
+
+func printInterventions(p printer, found *gardenlet.Interventions) {
+	if found == nil {
+		return
+	}
+	var items []string
+	if found.Paused {
+		items = append(items, fmt.Sprintf("The job is paused on this seed: %q", found.PauseNote))
+	}
+	if found.RolloutPaused {
+		items = append(items, "The Deployment's rollout is paused")
+	}
+	if found.EmergencyStop {
+		items = append(items, "Gardener's emergency stop is on")
+	}
+	for _, field := range found.Kept {
+		items = append(items, fmt.Sprintf("The Deployment keeps %s, which %s has set", field.Path, field.Manager))
+	}
+	p.list("Set by others", items)
 }
 
 func printChecks(p printer, checks []gardenlet.CheckResult) {

@@ -22,6 +22,9 @@ func printStatus(p printer, status *gardenlet.Status) {
 		verdict = "not healthy"
 	}
 	p.line("Seed %s is %s", status.SeedName, p.goodOrBad(status.Healthy, verdict))
+	if status.GardenOnly {
+		p.row("Cluster", "%s, so this is what the garden knows", p.bad("out of reach"))
+	}
 	p.row("Version", "%s", cmp.Or(status.GardenletVersion, "not reported"))
 	if rollout := status.Rollout; rollout != nil {
 		p.row("Image", "%s", status.GardenletImage)
@@ -52,6 +55,10 @@ func printStatus(p printer, status *gardenlet.Status) {
 	}
 	for _, addon := range status.Addons {
 		p.sentence("  %s: %s", path.Join(addon.Kind, addon.Namespace, addon.Name), p.goodOrBad(addon.Ready, cmp.Or(addon.Problem, "ready")))
+	}
+	printInterventions(p, status.Interventions)
+	if status.GardenOnly {
+		p.list("Problems", status.Problems)
 	}
 	if status.Drift != nil && !status.Drift.Empty {
 		printChanges(p, status.Drift)

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
@@ -25,6 +28,12 @@ type Plan struct {
 	// HandsOver is true if the gardenlet will deploy itself anew from a Gardenlet resource.
 	HandsOver bool
 
+	// RollsBack is true if a failed rollout would be undone. If that was asked for and cannot be done, NoRollback says why.
+	RollsBack  bool
+	NoRollback string
+	// Deployment is the gardenlet's as the input wants it, if it wants one.
+	Deployment *object.Object
+
 	// Foreign are objects that the plan would change although they are not ours.
 	Foreign []object.Ref
 	// ForeignBackup is true if the plan would overwrite a backup Secret that is not ours.
@@ -33,10 +42,17 @@ type Plan struct {
 	Objections []error
 }
 
-// Start is what starting gardenlet pods will find.
+// Start is the gardenlet that a plan starts.
 type Start struct {
-	// GardenAddress is the one in their kubeconfig. It is empty for pods that store none.
+	Configuration *gardenletconfigv1alpha1.GardenletConfiguration
+	// Version is nil if it is unknown.
+	Version *semver.Version
+	// GardenAddress is the one in its kubeconfig. It is empty for a gardenlet that stores none.
 	GardenAddress string
+	// Seed is what it will send to the garden. It is nil without a garden, and for a Seed that is being deleted.
+	Seed *object.Object
+	// Cordon describes what someone has set on the live Seed to keep Shoots away, which that lifts.
+	Cordon []string
 }
 
 // Step is one line of progress.
@@ -54,10 +70,12 @@ type Batch []Action
 // Recovery is what follows a step that has failed. The operation fails all the same.
 type Recovery struct {
 	Steps []Step
-	// Timeout is for those steps, since the operation's own may be over.
+	// Timeout is for those steps, since the operation's own may be over. By default it is as long as that.
 	Timeout time.Duration
-	// Outcome introduces the step's error, and Remedy replaces its remedy.
+	// Outcome introduces the step's error, and Remedy, if any, replaces its remedy.
 	Outcome, Remedy string
+	// Name is what an error calls the recovery, should it fail too.
+	Name string
 }
 
 // Actions are the step's, in order.
@@ -76,4 +94,14 @@ func (p *Plan) Actions() []Action {
 		actions = append(actions, step.Actions()...)
 	}
 	return actions
+}
+
+// Creates names the objects that the plan adds to a namespace.
+func (p *Plan) Creates(namespace object.Ref) (refs []object.Ref) {
+	for _, action := range p.Actions() {
+		if action.Verb == Create && action.Ref.Side == namespace.Side && action.Ref.Namespace == namespace.Name {
+			refs = append(refs, action.Ref)
+		}
+	}
+	return refs
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/Masterminds/semver/v3"
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	"github.com/gardener/gardener/pkg/resourcemanager/controller/garbagecollector/references"
 	appsv1 "k8s.io/api/apps/v1"
@@ -85,4 +86,10 @@ func MadeByGardenlet(configuration *gardenletconfigv1alpha1.GardenletConfigurati
 		refs = append(refs, object.Seed.Secret(*secret))
 	}
 	return refs
+}
+
+// RunningVersion is the version that the gardenlet has last reported, or nil.
+func (s *Snapshot) RunningVersion() *semver.Version {
+	version, _ := semver.NewVersion(s.Live(known.Seed(s.Setting.SeedName)).Text("status", "gardener", "version"))
+	return version
 }

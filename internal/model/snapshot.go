@@ -24,6 +24,8 @@ type Setting struct {
 	Shoot *gardencorev1beta1.Shoot
 	// KubernetesVersion is the seed cluster's, if there is one.
 	KubernetesVersion string
+	// RollbackOnFailure is true if the imports or the options ask for it.
+	RollbackOnFailure bool
 	// Garden is how the job reaches the garden.
 	Garden Server
 	// Random makes this operation's credentials its own. It is fit to be a bootstrap token's secret.
@@ -107,11 +109,3 @@ func (s *Snapshot) ExposedCredentials() (found []string) {
 
 // Differences are what it takes to make live objects match their manifests. An object that matches has none.
 type Differences map[object.Ref]*ssa.Difference
-
-// Review is what the clusters say of a plan before it is carried out.
-type Review struct {
-	// Lacking are the rights that the plan needs and the job does not have.
-	Lacking Fact[[]string]
-	// Distrust is why starting pods would lose the garden, or empty.
-	Distrust string
-}

@@ -35,7 +35,6 @@ func (j *Job) Reconcile(ctx context.Context, stateFile *string) (*imports.Export
 		if err := r.execute(ctx); err != nil {
 			return nil, err
 		}
-		r.log.Warn(report.EmergencyStop(r.seed)...)
 		return report.Exports(r.desired, r.snapshot, r.seed), nil
 	})
 }
@@ -73,7 +72,7 @@ func (j *Job) Rebootstrap(ctx context.Context, address string) (*Findings, error
 		if err := r.observe(ctx); err != nil {
 			return nil, err
 		}
-		return &Findings{Snapshot: r.snapshot}, nil
+		return &Findings{Snapshot: r.snapshot, Interventions: report.InterventionsIn(r.snapshot, nil)}, nil
 	})
 }
 

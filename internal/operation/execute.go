@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,8 @@ func (r *run) execute(ctx context.Context) error {
 		return nil
 	case r.plan.Empty() && r.setting.Purpose == model.ToReconcile:
 		r.log.Infof("Nothing to change")
+	case r.plan.NoRollback != "":
+		r.log.Infof("If this rollout fails there is no rollback, because %s", r.plan.NoRollback)
 	}
 	return r.carryOut(ctx)
 }
@@ -47,7 +50,7 @@ func (r *run) carryOut(ctx context.Context) error {
 	for _, step := range waiter.Plan.Steps {
 		err := r.carryOutStep(ctx, step, applier, waiter)
 		switch {
-		case err != nil && step.OnFailure != nil && failure.Of(err).Kind == failure.Unhealthy:
+		case err != nil && step.OnFailure != nil && failure.Of(err).Kind == failure.Unhealthy && !errors.Is(err, wait.ErrInterference):
 			return r.recover(ctx, step.OnFailure, err, applier, waiter)
 		case err != nil:
 			return err
@@ -87,18 +90,30 @@ func (r *run) carryOutStep(ctx context.Context, step model.Step, applier *apply.
 	})
 }
 
-// recover carries out what follows a failed step. The run's own time may be over.
+// recover carries out what follows a failed step. It has a time of its own, since the run's may be over.
 func (r *run) recover(ctx context.Context, recovery *model.Recovery, cause error, applier *apply.Applier, waiter *wait.Waiter) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recovery.Timeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(recovery.Timeout, r.job.timeout))
 	defer cancel()
+	defer context.AfterFunc(r.interruption, cancel)()
+	if r.lock != nil {
+		ctx = r.lock.Guard(ctx)
+	}
+	if len(recovery.Steps) > 0 {
+		r.log.Infof("Going back, because %s", strings.TrimSuffix(strings.SplitN(cause.Error(), "\n", 2)[0], ":"))
+	}
+	// What the plan expected of its own rollout does not hold for this one.
+	waiter.Plan = &model.Plan{}
+
+	outcome := failure.Unhealthy.New("%s: %w", recovery.Outcome, cause).WithRemedy("%s", cmp.Or(recovery.Remedy, failure.Of(cause).Remedy))
 	for _, step := range recovery.Steps {
 		if err := r.carryOutStep(ctx, step, applier, waiter); err != nil {
-			return errors.Join(cause, err)
+			outcome = failure.Unhealthy.New("%w\nThen %s failed too: %w", cause, recovery.Name, err).
+				WithRemedy("The seed may be down. Mend the causes, and run again with these imports or the previous ones.")
+			break
 		}
 	}
-	recovered := failure.Unhealthy.New("%s: %w", recovery.Outcome, cause).WithRemedy("%s", recovery.Remedy)
-	recovered.Detail = failure.Of(cause).Detail
-	return recovered
+	outcome.Detail = failure.Of(cause).Detail
+	return outcome
 }
 
 // replan replaces the plan of a delete. If that has to delete the Seed again, the checks have their say again too.

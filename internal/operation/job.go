@@ -8,10 +8,12 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
@@ -36,6 +38,9 @@ type Options struct {
 	IntegrationTest     bool
 	Log                 logrus.FieldLogger
 	Progress            func(progress.Event)
+	RollbackOnFailure   bool
+	Strict              bool
+	Warnings            []string
 }
 
 // Job operates on one seed.
@@ -53,6 +58,9 @@ type Job struct {
 	config *model.Config
 	// noImage is an error for the operations that need an image.
 	noImage error
+	// inputWarnings hold for every operation, and lastWarnings are the latest one's own.
+	inputWarnings []string
+	lastWarnings  atomic.Pointer[[]string]
 }
 
 // New checks all input that can be checked without a cluster, and reports every fault at once.
@@ -65,6 +73,9 @@ func New(options Options) (*Job, error) {
 		waived:  slices.Concat(in.SkipChecks, options.SkipChecks), timeout: cmp.Or(options.Timeout, in.Timeout.Duration),
 	}
 	errs := []error{check.ValidateWaivers(in.SkipChecks, options.SkipChecks)}
+	if options.RollbackOnFailure && in.RegisterOnly {
+		errs = append(errs, failure.Invalid.New("--rollback-on-failure: registerOnly restarts no gardenlet, so this has no effect"))
+	}
 	if options.Timeout < 0 {
 		errs = append(errs, failure.Invalid.New("the timeout %s is negative", options.Timeout))
 	}
@@ -73,17 +84,20 @@ func New(options Options) (*Job, error) {
 		j.sources.Resolved, err = kubeconfig.ReadResolved(options.ResolvedTarget)
 		errs = append(errs, err)
 	}
+	log := j.reporter()
 	if options.Imports != nil {
 		j.Secrets.Hide(input.Credentials(in)...)
-		errs = append(errs, j.complete(), j.sources.Validate())
+		errs = append(errs, j.complete(log), j.sources.Validate())
 	}
+	log.Warn(options.Warnings...)
+	j.inputWarnings = log.Warnings()
 	if err := errors.Join(errs...); err != nil {
 		return nil, j.redacted(err)
 	}
 	return j, nil
 }
 
-func (j *Job) complete() error {
+func (j *Job) complete(log *progress.Reporter) error {
 	in := j.imports
 	if err := in.Validate(); err != nil {
 		return err
@@ -97,7 +111,7 @@ func (j *Job) complete() error {
 	}
 	completed, warnings, err := input.Complete(in, image, nil)
 	if j.config = completed; in.Shoot == nil {
-		j.reporter().Warn(warnings...)
+		log.Warn(warnings...)
 	}
 	return errors.Join(imageErr, err)
 }
@@ -111,6 +125,11 @@ func (j *Job) resolveImage() (model.Image, error) {
 		return model.Image{}, err
 	}
 	return input.Image(j.imports, &named)
+}
+
+// Warnings are those about the input, and those of the latest operation.
+func (j *Job) Warnings() []string {
+	return slices.Concat(j.inputWarnings, ptr.Deref(j.lastWarnings.Load(), nil))
 }
 
 func (j *Job) reporter() *progress.Reporter {

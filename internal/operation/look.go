@@ -1,8 +1,11 @@
 package operation
 
 import (
+	"cmp"
 	"context"
 	"strings"
+
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
@@ -21,20 +24,30 @@ import (
 type Findings struct {
 	Snapshot *model.Snapshot
 	// Plan is nil if none was made.
-	Plan    *model.Plan
-	Summary report.Summary
-	Checks  check.Report
+	Plan          *model.Plan
+	Summary       report.Summary
+	Checks        check.Report
+	Interventions report.Interventions
 	// ShootOperations are those that a restart would interrupt, if that is known.
 	ShootOperations *int
-	// Problems and Addons are a status's.
-	Problems []string
-	Addons   []*addon.Addon
+	// The rest is a status's. GardenOnly is true if the seed cluster could not be asked.
+	GardenOnly bool
+	Problems   []string
+	Addons     []*addon.Addon
 }
 
 func (r *run) findings() *Findings {
 	found := &Findings{Snapshot: r.snapshot, Plan: r.plan, Checks: r.checks}
-	if r.plan != nil {
-		found.Summary = report.Summarize(r.snapshot, r.plan)
+	if r.plan == nil {
+		found.Interventions = report.InterventionsIn(r.snapshot, nil)
+		return found
+	}
+	review := cmp.Or(r.review, &model.Review{})
+	found.Summary, found.Interventions = report.Summarize(r.snapshot, r.plan, review.Seed), report.InterventionsIn(r.snapshot, r.plan.Deployment)
+	if shoots, err := review.Shoots.Get(); err == nil {
+		found.ShootOperations = new(len(shoots.Busy))
+	} else if !review.Shoots.Unread() {
+		r.log.Warnf("How many Shoot operations a restart interrupts is unknown: %v", err)
 	}
 	return found
 }
@@ -55,15 +68,7 @@ func (j *Job) Plan(ctx context.Context, purpose model.Purpose) (*Findings, error
 		if r.plan == nil {
 			return nil, err
 		}
-		found := r.findings()
-		if len(found.Summary.RestartReasons) > 0 && r.setting.Scope == model.Full {
-			if count, err := observe.ShootOperations(ctx, r.clusters, r.setting.SeedName); err != nil {
-				r.log.Warnf("How many Shoot operations a restart interrupts is unknown: %v", err)
-			} else {
-				found.ShootOperations = &count
-			}
-		}
-		return found, err
+		return r.findings(), err
 	})
 }
 
@@ -72,15 +77,16 @@ func (j *Job) Status(ctx context.Context) (*Findings, error) {
 	return operate(ctx, j, model.ToInspect, func(ctx context.Context, r *run) (*Findings, error) {
 		look := r.observe
 		if r.preview = true; j.needImage() == nil {
-			r.setting.Purpose, r.planner, look = model.ToReconcile, r.planReconcile, r.draft
+			r.setting.Purpose, r.planner, look = model.ToReconcile, r.planReconcile, r.draftDrift
 		} else if j.config != nil {
 			r.log.Warn("Drift is unknown, since the input names no gardenlet image")
 		}
-		if err := r.open(ctx); err != nil {
-			return nil, err
+		err := r.open(ctx)
+		if err == nil {
+			err = look(ctx)
 		}
-		if err := look(ctx); err != nil {
-			return nil, err
+		if err != nil {
+			return r.askGardenAlone(ctx, err), err
 		}
 		if note, paused := r.snapshot.Live(known.Deployment).Field("metadata", "annotations", object.PausedAnnotation).(string); paused {
 			r.log.Warnf("The gardenlet is paused (%q), so reconcile and delete are refused", note)
@@ -92,6 +98,34 @@ func (j *Job) Status(ctx context.Context) (*Findings, error) {
 		}
 		return found, nil
 	})
+}
+
+func (r *run) draftDrift(ctx context.Context) (err error) {
+	if err = r.draft(ctx); err == nil {
+		r.review = &model.Review{}
+		r.review.Seed, err = observe.Registration(ctx, r.clusters, r.snapshot, r.plan.Start)
+	}
+	return err
+}
+
+// askGardenAlone is for a seed cluster that is unreachable or hibernated. It gives nil if the garden cannot tell either.
+func (r *run) askGardenAlone(ctx context.Context, cause error) *Findings {
+	hibernated := r.setting.Shoot != nil && v1beta1helper.HibernationIsEnabled(r.setting.Shoot)
+	if r.clusters.Garden == nil || r.log.Seed == "" || r.job.options.IntegrationTest || !hibernated && failure.Of(cause).Kind != failure.Unreachable {
+		return nil
+	}
+	r.setting.Purpose, r.setting.Scope, r.setting.SeedName = model.ToInspect, model.ClusterGone, r.log.Seed
+	r.clusters.Seed, r.plan, r.desired = nil, nil, &model.Desired{Config: r.job.config}
+	if r.observe(cluster.WithoutWaiting(ctx)) != nil {
+		return nil
+	}
+	problem := cause.Error()
+	if hibernated {
+		problem = known.Shoot(r.setting.Shoot.Namespace, r.setting.Shoot.Name).String() + " is hibernated"
+	}
+	found := r.findings()
+	found.GardenOnly, found.Problems = true, append([]string{problem}, report.Problems(r.desired, r.snapshot)...)
+	return found
 }
 
 // Render gives the manifests that the input alone determines. Only to validate, it can do without an image.

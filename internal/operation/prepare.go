@@ -5,10 +5,12 @@ import (
 	"context"
 	"slices"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/utils/clock"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/lock"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/check"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/observe"
@@ -31,6 +33,9 @@ func (r *run) observe(ctx context.Context) error {
 			return err
 		}
 		return r.observe(ctx)
+	}
+	if health.EmergencyStop(r.seed) && r.setting.Purpose != model.ToDelete {
+		r.log.Warnf("Gardener's emergency stop is on (%s), so this Seed reconciles no Shoots", gardencorev1beta1.SeedEmergencyStopShootReconciliations)
 	}
 	if r.setting.Scope.In(model.WithGardener) {
 		r.events.Garden, r.events.SeedName, r.events.Seed, r.events.Shoot = r.clusters.Garden, r.setting.SeedName, r.seed, r.setting.Shoot
@@ -63,14 +68,17 @@ func (r *run) planDelete(context.Context) (*model.Plan, error) {
 }
 
 // check leaves its verdict in the run's checks. An error means that it has none.
-func (r *run) check(ctx context.Context) error {
-	review, err := observe.Review(ctx, r.clusters, r.snapshot, r.plan)
-	if err != nil {
+func (r *run) check(ctx context.Context) (err error) {
+	if r.review, err = observe.Review(ctx, r.clusters, r.snapshot, r.plan); err != nil {
 		return err
 	}
-	r.checks = check.Run(&check.Input{Desired: r.desired, Snapshot: r.snapshot, Plan: r.plan, Review: review, Preview: r.preview}, r.job.waived)
+	r.checks = check.Run(r.checkInput(), r.job.waived)
 	r.log.Warn(r.checks.Notices()...)
 	return nil
+}
+
+func (r *run) checkInput() *check.Input {
+	return &check.Input{Desired: r.desired, Snapshot: r.snapshot, Plan: r.plan, Review: r.review, Preview: r.preview}
 }
 
 // planAndCheck lets a refusal speak before a planner's error, which it may explain.
@@ -83,15 +91,29 @@ func (r *run) planAndCheck(ctx context.Context) error {
 		if err := r.check(ctx); err != nil {
 			return err
 		}
-		return cmp.Or(r.checks.Err(), err)
+		return cmp.Or(r.checks.Err(), err, r.strict())
 	})
+}
+
+// planWhenQuiet plans again after it has held a restart back, since that may have taken long.
+func (r *run) planWhenQuiet(ctx context.Context) error {
+	for {
+		if err := r.planAndCheck(ctx); err != nil || !check.TooBusy(r.checkInput()) || slices.Contains(r.job.waived, "interruptions") {
+			return err
+		}
+		if err := r.step("Holding the restart back", func() error {
+			return wait.ForQuiet(ctx, r.clusters, r.setting.SeedName, int(*r.job.imports.MaxInterruptedOperations))
+		}); err != nil {
+			return err
+		}
+	}
 }
 
 // prepare makes a plan that is safe to carry out: checked and, if it writes, made or confirmed under the lock. It
 // returns the context to carry it out in.
 func (r *run) prepare(ctx context.Context) (context.Context, error) {
 	// A Lease that is there belongs to a run that may change what we saw, or to a killed one, and then we clear it.
-	if err := r.planAndCheck(ctx); err != nil || r.clusters.Seed == nil || r.plan.Empty() && r.snapshot.Live(lock.Lease) == nil {
+	if err := r.planWhenQuiet(ctx); err != nil || r.clusters.Seed == nil || r.plan.Empty() && r.snapshot.Live(lock.Lease) == nil {
 		return ctx, err
 	}
 	var outdated bool
@@ -107,7 +129,7 @@ func (r *run) prepare(ctx context.Context) (context.Context, error) {
 		return ctx, err
 	}
 	if ctx = r.lock.Guard(ctx); outdated {
-		return ctx, r.planAndCheck(ctx)
+		return ctx, r.planWhenQuiet(ctx)
 	}
 	return ctx, nil
 }

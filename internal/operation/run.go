@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +24,8 @@ import (
 type run struct {
 	job *Job
 	log *progress.Reporter
+	// interruption ends when the caller gives up. Unlike the run's context, it outlasts the timeout.
+	interruption context.Context
 	// preview is true for an operation that only looks, and so never waits either.
 	preview bool
 	// planner turns the snapshot into a plan.
@@ -32,6 +36,7 @@ type run struct {
 	desired  *model.Desired
 	snapshot *model.Snapshot
 	plan     *model.Plan
+	review   *model.Review
 	checks   check.Report
 
 	lock   *lock.Lock
@@ -45,7 +50,8 @@ type run struct {
 
 // operate gives an operation its deadline and its log, and tidies up after it.
 func operate[T any](ctx context.Context, j *Job, purpose model.Purpose, operation func(context.Context, *run) (T, error)) (T, error) {
-	r := &run{job: j, log: j.reporter(), setting: model.Setting{Purpose: purpose}, desired: &model.Desired{Config: j.config}}
+	r := &run{job: j, log: j.reporter(), interruption: ctx, desired: &model.Desired{Config: j.config}}
+	r.setting = model.Setting{Purpose: purpose, RollbackOnFailure: j.options.RollbackOnFailure || j.imports.RollbackOnFailure}
 	if j.config != nil {
 		r.log.Seed = j.config.Seed.GetName()
 	}
@@ -53,8 +59,11 @@ func operate[T any](ctx context.Context, j *Job, purpose model.Purpose, operatio
 	defer cancel()
 
 	result, err := operation(ctx, r)
+	if err == nil && !r.wrote {
+		err = r.strict()
+	}
 	if err != nil {
-		err = j.redacted(r.classify(ctx, err))
+		err = j.redacted(r.classify(err))
 		if r.wrote && !r.lock.Lost() {
 			r.events.Record(ctx, corev1.EventTypeWarning, "Failed", err.Error())
 		}
@@ -63,13 +72,24 @@ func operate[T any](ctx context.Context, j *Job, purpose model.Purpose, operatio
 		r.lock.Release(ctx)
 	}
 	r.events.Flush()
+	j.lastWarnings.Store(new(r.log.Warnings()))
 	return result, err
 }
 
-func (r *run) classify(ctx context.Context, err error) error {
+// strict makes a refusal of the warnings so far, if that is asked for.
+func (r *run) strict() error {
+	warnings := slices.Concat(r.job.inputWarnings, r.log.Warnings())
+	if !r.job.options.Strict || len(warnings) == 0 {
+		return nil
+	}
+	return failure.Refused.New("refused by --strict, and nothing was written:\n- %s", strings.Join(warnings, "\n- ")).
+		WithRemedy("Mend what each warning names, or run without --strict.")
+}
+
+func (r *run) classify(err error) error {
 	classified := failure.Of(err)
 	switch {
-	case errors.Is(ctx.Err(), context.Canceled):
+	case errors.Is(r.interruption.Err(), context.Canceled):
 		err = failure.Unexpected.New("interrupted: %w", err).WithRemedy("Run again: the next run carries on from here.")
 	case classified.Kind == failure.Unexpected && errors.Is(err, context.DeadlineExceeded):
 		err = failure.Unhealthy.New("%w (the run may take %s): %w", watch.ErrTimeout, r.job.timeout, err).

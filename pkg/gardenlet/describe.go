@@ -11,6 +11,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/operation"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/report"
 )
 
 // describePlan gives nil if there is no plan.
@@ -21,7 +22,10 @@ func (j *Job) describePlan(found *operation.Findings) *Plan {
 	plan := &Plan{
 		SeedName: found.Snapshot.Setting.SeedName, Operation: "reconcile", Empty: found.Plan.Empty(),
 		Configuration: j.describeFields(found.Summary.Configuration), Credentials: j.redact(found.Plan.CredentialsReason),
-		Changes: []Change{}, Checks: []CheckResult{},
+		Changes: []Change{}, Checks: []CheckResult{}, Interventions: j.describeInterventions(found.Interventions),
+	}
+	if found.Plan.RollsBack || found.Plan.NoRollback != "" {
+		plan.Rollback = &Rollback{Possible: found.Plan.RollsBack, Reason: j.redact(found.Plan.NoRollback)}
 	}
 	if found.Snapshot.Setting.Purpose == model.ToDelete {
 		plan.Operation = "delete"
@@ -52,6 +56,20 @@ func (j *Job) describeFields(fields []diff.Field) (described []FieldChange) {
 	return described
 }
 
+func (j *Job) describeInterventions(found report.Interventions) *Interventions {
+	if len(found.Kept) == 0 && found.Paused == nil && !found.RolloutPaused && !found.EmergencyStop {
+		return nil
+	}
+	described := &Interventions{
+		Paused: found.Paused != nil, PauseNote: j.redact(ptr.Deref(found.Paused, "")),
+		RolloutPaused: found.RolloutPaused, EmergencyStop: found.EmergencyStop,
+	}
+	for _, field := range found.Kept {
+		described.Kept = append(described.Kept, KeptField(field))
+	}
+	return described
+}
+
 // describeStatus gives nil if nothing was found.
 func (j *Job) describeStatus(found *operation.Findings) *Status {
 	if found == nil {
@@ -61,6 +79,7 @@ func (j *Job) describeStatus(found *operation.Findings) *Status {
 	status := &Status{
 		SeedName: s.Setting.SeedName, Healthy: len(found.Problems) == 0, Problems: j.redactAll(found.Problems),
 		CertificateExpiry: s.CertificateExpiry(), Conditions: []gardencorev1beta1.Condition{}, Drift: j.describePlan(found),
+		Interventions: j.describeInterventions(found.Interventions), GardenOnly: found.GardenOnly,
 	}
 	for _, a := range found.Addons {
 		ref := a.Manifest.Ref()

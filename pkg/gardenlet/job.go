@@ -39,6 +39,13 @@ type Options struct {
 	Log logrus.FieldLogger
 	// Progress receives an Event, one at a time, whenever a step starts, waits or ends. Without it, they go to the Log.
 	Progress func(Event)
+
+	// RollbackOnFailure is the imports' field of that name, for imports that do not set it.
+	RollbackOnFailure bool
+	// Strict makes any warning that comes before the first write a refusal.
+	Strict bool
+	// Warnings are those that loading the imports gave. The job logs them, and counts them among its own.
+	Warnings []string
 }
 
 // Event is news of one step: its Seed, Step and State; for a step that waits, what is Awaited and one thing that is
@@ -64,6 +71,9 @@ func New(options Options) (*Job, error) {
 	}
 	return &Job{job}, nil
 }
+
+// Warnings are those about the input, and those of the latest operation. They hold no credentials.
+func (j *Job) Warnings() []string { return j.job.Warnings() }
 
 // Reconcile installs, upgrades or repairs the seed, and returns when a pod of this rollout has reported it healthy.
 // If the imports say uninstall, it is Delete.

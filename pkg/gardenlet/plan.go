@@ -22,6 +22,36 @@ type Plan struct {
 	// Restart is nil unless running pods are replaced.
 	Restart *Restart      `json:"restart,omitempty"`
 	Checks  []CheckResult `json:"checks"`
+	// Rollback is nil unless rollbackOnFailure is set and there is a rollout that may fail.
+	Rollback *Rollback `json:"rollback,omitempty"`
+	// Interventions is nil if there are none.
+	Interventions *Interventions `json:"interventions,omitempty"`
+}
+
+// Rollback says whether a rollout that fails would be undone.
+type Rollback struct {
+	Possible bool `json:"possible"`
+	// Reason says why not.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Interventions are what people have done to a seed beside the job.
+type Interventions struct {
+	// Kept is what others have set on the gardenlet's Deployment, and the job keeps.
+	Kept []KeptField `json:"kept,omitempty"`
+	// Paused is true if the Deployment has the annotation that makes the job refuse, and PauseNote is its value.
+	Paused    bool   `json:"paused,omitempty"`
+	PauseNote string `json:"pauseNote,omitempty"`
+	// RolloutPaused is the Deployment's spec.paused.
+	RolloutPaused bool `json:"rolloutPaused,omitempty"`
+	// EmergencyStop is true if the Seed tells the gardenlet to reconcile no Shoots.
+	EmergencyStop bool `json:"emergencyStop,omitempty"`
+}
+
+// KeptField is one field, and the field manager that has set it.
+type KeptField struct {
+	Path    string `json:"path"`
+	Manager string `json:"manager"`
 }
 
 // Change is one action on one object.

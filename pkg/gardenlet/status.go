@@ -23,6 +23,10 @@ type Status struct {
 	// Drift is what Reconcile would change. It is nil without imports and an image, and is no ill health.
 	Drift  *Plan         `json:"drift,omitempty"`
 	Addons []AddonStatus `json:"addons,omitempty"`
+	// Interventions is nil if there are none.
+	Interventions *Interventions `json:"interventions,omitempty"`
+	// GardenOnly is true if the seed cluster is unreachable or hibernated, so that this is only what the garden knows.
+	GardenOnly bool `json:"gardenOnly,omitempty"`
 }
 
 // Rollout counts the gardenlet's pods.

@@ -80,6 +80,17 @@ func (r *Reporter) Warn(warnings ...string) {
 	}
 }
 
+// Warnings are all that have been given.
+func (r *Reporter) Warnings() []string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	redacted := make([]string, len(r.warnings))
+	for i, warning := range r.warnings {
+		redacted[i] = r.Redact(warning)
+	}
+	return redacted
+}
+
 // Warnf is Warn with a format.
 func (r *Reporter) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) }
 

@@ -137,14 +137,14 @@ func (p Pair) List(ctx context.Context, ref object.Ref, options ...client.ListOp
 }
 
 // Patch sends a merge patch, and returns the object as it then is.
-func (p Pair) Patch(ctx context.Context, ref object.Ref, fragment *object.Object) (*object.Object, error) {
+func (p Pair) Patch(ctx context.Context, ref object.Ref, fragment *object.Object, options ...client.PatchOption) (*object.Object, error) {
 	patch, err := json.Marshal(fragment.Object)
 	if err != nil {
 		return nil, err
 	}
 	live, err := p.Stub(ref)
 	if err == nil {
-		err = p.Of(ref.Side).Patch(ctx, live.Unstructured, client.RawPatch(types.MergePatchType, patch))
+		err = p.Of(ref.Side).Patch(ctx, live.Unstructured, client.RawPatch(types.MergePatchType, patch), options...)
 	}
 	return live, Failed("changing", ref, err)
 }

@@ -21,6 +21,9 @@ var volatileAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation,
 }
 
+// IsVolatileAnnotation is true of a key that changes without anyone meaning to change the object.
+func IsVolatileAnnotation(key string) bool { return slices.Contains(volatileAnnotations, key) }
+
 // Same reports whether two versions of an object mean the same.
 func Same(a, b *Object) bool { return reflect.DeepEqual(meaning(a), meaning(b)) }
 
@@ -59,4 +62,18 @@ func meaning(o *Object) map[string]any {
 	content["metadata"] = map[string]any{"labels": metadata["labels"], "annotations": annotations}
 	delete(content, "status")
 	return content
+}
+
+// Portable is a copy without what its server maintains, and so fit to be applied.
+func (o *Object) Portable() *Object {
+	portable := &Object{Unstructured: &unstructured.Unstructured{Object: meaning(o)}, Side: o.Side}
+	portable.SetNamespace(o.GetNamespace())
+	portable.SetName(o.GetName())
+	if len(portable.GetLabels()) == 0 {
+		portable.SetLabels(nil)
+	}
+	if len(portable.GetAnnotations()) == 0 {
+		portable.SetAnnotations(nil)
+	}
+	return portable
 }

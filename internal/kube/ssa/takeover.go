@@ -10,13 +10,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/applyconfigurations"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/util/csaupgrade"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
@@ -125,9 +122,7 @@ func afterTakeOver(ctx context.Context, clusters cluster.Pair, live, applied *ob
 func withoutPredecessors(o *object.Object) *object.Object {
 	indexes, theirs, kept := predecessors(o), fieldpath.NewSet(), fieldpath.NewSet()
 	for i, entry := range o.GetManagedFields() {
-		fields := fieldpath.NewSet()
-		switch {
-		case entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil:
+		switch fields := fieldsOf(entry); {
 		case slices.Contains(indexes, i):
 			theirs = theirs.Union(fields)
 		default:
@@ -139,12 +134,6 @@ func withoutPredecessors(o *object.Object) *object.Object {
 		}
 	}
 	result := o.Copy()
-	content, err := applyconfigurations.NewTypeConverter(scheme.Scheme).ObjectToTyped(result.Unstructured)
-	if err != nil { // It is a custom resource, or newer than our types.
-		content, err = typed.DeducedParseableType.FromUnstructured(result.Object)
-	}
-	if err == nil {
-		result.Object, _ = content.RemoveItems(theirs.Difference(kept)).AsValue().Unstructured().(map[string]any)
-	}
+	result.Object, _ = toTyped(result).RemoveItems(theirs.Difference(kept)).AsValue().Unstructured().(map[string]any)
 	return result
 }

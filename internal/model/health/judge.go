@@ -122,11 +122,34 @@ func (v *Verdict) judgeReport(view View, reporter *corev1.Pod) {
 		v.pending("the Seed's status is still from pod %s, which is not of this rollout", view.Seed.Status.Gardener.Name)
 	case !health.IsPodReady(reporter):
 		v.faulty("the reporting pod %s is not ready", reporter.Name)
+	default:
+		v.judgeLease(view)
+	}
+}
+
+func (v *Verdict) judgeLease(view View) {
+	switch {
 	case view.Lease == nil || view.Lease.Spec.RenewTime == nil:
 		v.pending("the Seed has no Lease yet")
-	case !view.LeaseFresh():
+	case view.LeaseFresh():
+	case view.ClockSkew > leaseGrace/2:
+		v.faulty("the Seed's Lease counts as expired by the garden's clock, which is %s ahead of this machine's. If this machine's is right, "+
+			"correct the clock of the garden's API server, or of the proxy that sets its Date header", view.ClockSkew.Round(time.Second))
+	default:
 		v.faulty("the Seed's Lease was last renewed at %s", view.Lease.Spec.RenewTime.UTC().Format(time.RFC3339))
 	}
+}
+
+// JudgeGarden says what is missing as far as the garden alone can tell.
+func JudgeGarden(view View, chosen []gardencorev1beta1.ConditionType) []string {
+	if view.Seed == nil {
+		return []string{"the Seed is not registered"}
+	}
+	var verdict Verdict
+	verdict.judgeLease(view)
+	verdict.judgeOperation(view.Seed)
+	verdict.judgeConditions(view.Seed, Required(view.Seed, chosen))
+	return verdict.Missing
 }
 
 func (v *Verdict) judgeOperation(seed *gardencorev1beta1.Seed) {
@@ -204,4 +227,13 @@ func Topic(missing string) string {
 		return topic
 	}
 	return missing
+}
+
+// EmergencyStop reports whether someone has told the gardenlet to reconcile no Shoots.
+func EmergencyStop(seed *gardencorev1beta1.Seed) bool {
+	if seed == nil {
+		return false
+	}
+	stop := v1beta1helper.GetCondition(seed.Status.Conditions, gardencorev1beta1.SeedEmergencyStopShootReconciliations)
+	return v1beta1helper.HasShootReconciliationsDisabledAnnotation(seed) || stop != nil && stop.Status == gardencorev1beta1.ConditionTrue
 }

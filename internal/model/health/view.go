@@ -28,8 +28,9 @@ type View struct {
 	// Buckets are the Seed's BackupBuckets, if SeesBuckets.
 	Buckets     []gardencorev1beta1.BackupBucket
 	SeesBuckets bool
-	// Now is by the garden's clock.
-	Now time.Time
+	// Now is by the garden's clock, which is ClockSkew ahead of ours.
+	Now       time.Time
+	ClockSkew time.Duration
 }
 
 // LeaseFresh reports whether some gardenlet has reached the garden lately.

@@ -22,6 +22,7 @@ var (
 	SeedKind            = gardencorev1beta1.Kind("Seed")
 	ShootKind           = gardencorev1beta1.Kind("Shoot")
 	ClusterKind         = schema.GroupKind{Group: extensionsv1alpha1.SchemeGroupVersion.Group, Kind: "Cluster"}
+	AutoscalerKind      = schema.GroupKind{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscaler"}
 	ExtensionKind       = schema.GroupKind{Group: extensionsv1alpha1.SchemeGroupVersion.Group, Kind: "Extension"}
 	ManagedResourceKind = schema.GroupKind{Group: resourcesv1alpha1.SchemeGroupVersion.Group, Kind: "ManagedResource"}
 )
@@ -49,6 +50,8 @@ var (
 	Inventory       = BesideGardenlet(object.ConfigMapKind, object.Manager)
 	// PreviousKubeconfig is the way back while the gardenlet moves to a new address of the garden.
 	PreviousKubeconfig = BesideGardenlet(object.SecretKind, object.Manager+"-previous-kubeconfig")
+	// Checkpoint holds the objects that a rollback puts back.
+	Checkpoint = BesideGardenlet(object.SecretKind, object.Manager+"-checkpoint")
 	// SelfUpgrade is the chart's ConfigMap from which a starting gardenlet makes a Gardenlet resource.
 	SelfUpgrade = BesideGardenlet(object.ConfigMapKind, "gardenlet-selfupgrade-config")
 	ShootInfo   = object.Seed.Ref(object.ConfigMapKind, metav1.NamespaceSystem, v1beta1constants.ConfigMapNameShootInfo)
@@ -99,4 +102,9 @@ func Deployers(seedName string) []object.Ref {
 func Identity(side object.Side) (configMap, namespace object.Ref) {
 	return side.Ref(object.ConfigMapKind, metav1.NamespaceSystem, v1beta1constants.ClusterIdentity),
 		side.Ref(object.NamespaceKind, "", metav1.NamespaceSystem)
+}
+
+// ShootLabels select the Shoots that are on a seed, or are moving to or from it.
+func ShootLabels(seedName string) map[string]string {
+	return map[string]string{v1beta1constants.LabelPrefixSeedName + seedName: "true"}
 }

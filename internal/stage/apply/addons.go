@@ -105,13 +105,7 @@ func (a *Applier) stateOf(ctx context.Context, ref object.Ref) (saved statefile.
 		if live == nil {
 			return saved, failure.Unhealthy.New("%s names %s as part of its state, and that does not exist", ref, named)
 		}
-		// The rest of the metadata means nothing in another cluster.
-		portable := object.New(named, live.GroupVersionKind().Version, &struct{}{})
-		portable.SetLabels(live.GetLabels())
-		portable.SetAnnotations(live.GetAnnotations())
-		live.Object["metadata"] = portable.Object["metadata"]
-		delete(live.Object, "status")
-		saved.Objects = append(saved.Objects, live.Unstructured)
+		saved.Objects = append(saved.Objects, live.Portable().Unstructured)
 	}
 	return saved, nil
 }

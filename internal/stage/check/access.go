@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -17,14 +18,24 @@ func admission(in *Input, r *Result) {
 	if in.Desired.BackupData != nil {
 		backup, _ = in.Desired.BackupSecret()
 	}
-	for _, objection := range in.Plan.Objections {
+	objections := slices.Concat(in.Plan.Objections, in.Review.Objections)
+	if seed := in.Review.Seed; seed != nil && seed.Objection != nil {
+		objections = append(objections, seed.Objection)
+	}
+	for _, objection := range objections {
 		switch message := objection.Error(); {
 		case cluster.IsDenied(objection) && in.Preview:
 			r.warn("cannot see its facts, since these credentials may not dry-run the Seed")
+		case cluster.IsDenied(objection) && in.Snapshot.Setting.Purpose != model.ToReconcile: // These need no right to write the Seed.
+			r.warn("cannot see its facts: %s", message)
 		case cluster.IsDenied(objection):
 			r.blind(objection)
 		case in.Snapshot.Absent(backup) && strings.Contains(message, strconv.Quote(backup.Name)+" not found"):
 			r.warn("the garden could not judge the Seed, since this run has yet to create %s", backup)
+		case errors.Is(objection, model.ErrSeedRefused) && in.Snapshot.Setting.Purpose != model.ToReconcile:
+			r.refuse("Restarted pods would crash on that: reconcile first, with imports that the garden accepts.", "%s", message)
+		case !errors.Is(objection, model.ErrSeedRefused):
+			r.refuse("Correct the imports, or the quota or policy that objects.", "%s", message)
 		default:
 			r.refuse("Correct the imports.", "%s", message)
 		}

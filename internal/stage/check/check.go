@@ -7,13 +7,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
+
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
 const (
-	toRestart = model.ToReconcile | model.ToRebootstrap
-	toChange  = model.ToReconcile | model.ToDelete
+	toChange = model.ToReconcile | model.ToDelete
+	toRun    = model.ToReconcile | model.ToRebootstrap
+	toStart  = toRun | model.ToDelete
 )
 
 // checks is the only list of checks.
@@ -21,12 +25,20 @@ var checks = []check{
 	{"identity", model.AnyPurpose, model.WithSeedCluster | model.ClusterGone, flagOnly, identity},
 	{"owner", toChange, model.AnyScope, 0, owner},
 	{"paused", model.AnyPurpose, model.WithSeedCluster, 0, paused},
-	{"version-skew", model.ToReconcile, model.Full, 0, versionSkew},
+	{"version-skew", toStart, model.Full, ifPodsStart, versionSkew},
 	{"upgrade-path", model.ToReconcile, model.Full, 0, upgradePath},
 	{"chart-version", model.ToReconcile, model.WithSeedCluster, 0, chartVersion},
-	{"networks", model.ToReconcile, model.WithSeedCluster, 0, networks},
-	{"garden-ca", toRestart, model.Full, 0, gardenCA},
-	{"admission", model.ToReconcile, model.AnyScope, 0, admission},
+	{"feature-gates", toStart, model.WithSeedCluster, ifPodsStart, featureGates},
+	{"networks", toStart, model.WithSeedCluster, ifPodsStart, networks},
+	{"garden-ca", toStart, model.Full, ifPodsStart, gardenCA},
+	{"self-hosted", toStart, model.Full, ifPodsStart, selfHosted},
+	{"proxy-port", toStart, model.Full, ifPodsStart, proxyPort},
+	{"vpa", toRun, model.Full, ifPodsStart, autoscaler},
+	{"seed-secrets", toRun, model.Full, ifPodsStart, seedSecrets},
+	{"cordon", toRun, model.Full, ifPodsStart, cordon},
+	{"interruptions", toRun, model.Full, ifPodsStart, interruptions},
+	{"admission", model.AnyPurpose, model.AnyScope, 0, admission},
+	{"quota", toStart, model.WithSeedCluster, ifPodsStart, quota},
 	{"credentials", model.ToReconcile, model.WithGardener, 0, credentials},
 	{"permissions", model.AnyPurpose, model.AnyScope, 0, permissions},
 	{"shoot", model.AnyPurpose, model.AnyScope, shootOnly, shoot},
@@ -49,6 +61,8 @@ const (
 	flagOnly limit = 1 << iota
 	// shootOnly is for a seed cluster that is a Shoot.
 	shootOnly
+	// ifPodsStart is for a check that, outside a reconcile, applies only if the plan starts pods.
+	ifPodsStart
 )
 
 // Input is all that the checks may know.
@@ -56,9 +70,17 @@ type Input struct {
 	Desired  *model.Desired
 	Snapshot *model.Snapshot
 	Plan     *model.Plan
-	Review   model.Review
+	Review   *model.Review
 	// Preview is true when nothing will be written, so that read-only credentials will do.
 	Preview bool
+}
+
+// gardenlet is the one that will run. Its version may be nil.
+func (in *Input) gardenlet() (*gardenletconfigv1alpha1.GardenletConfiguration, *semver.Version) {
+	if start := in.Plan.Start; start != nil {
+		return start.Configuration, start.Version
+	}
+	return in.Desired.Config.Configuration, in.Desired.Config.Image.Version
 }
 
 // Outcome is how a check ended.
@@ -98,6 +120,16 @@ func see[T any](r *Result, fact model.Fact[T]) (T, bool) {
 	return value, err == nil
 }
 
+// seeOrWarn is see for a fact of the review, which is unread where it does not matter. A denial only warns, since the roles of
+// earlier releases may not allow the read.
+func seeOrWarn[T any](r *Result, fact model.Fact[T]) (T, bool) {
+	value, err := fact.Get()
+	if err != nil && !fact.Unread() {
+		r.warn("cannot see its facts: %v", err)
+	}
+	return value, err == nil
+}
+
 func (r *Result) blind(denial error) {
 	r.refuse("Grant that right: see docs/permissions.md.", "cannot see its facts: %v", denial)
 }
@@ -111,6 +143,7 @@ func Run(in *Input, waived []string) (report Report) {
 	for _, c := range checks {
 		switch result := (Result{Name: c.name, Outcome: Skipped}); {
 		case !setting.Purpose.In(c.purposes) || c.limits&shootOnly != 0 && setting.Shoot == nil:
+		case c.limits&ifPodsStart != 0 && setting.Purpose != model.ToReconcile && in.Plan.Start == nil:
 		case setting.Scope.In(c.scopes):
 			c.run(in, &result)
 			result.conclude(slices.Contains(waived, c.name))

@@ -18,7 +18,8 @@ import (
 
 // networks runs the gardenlet's own check, so that the two cannot disagree.
 func networks(in *Input, r *Result) {
-	checker := bootstrappers.SeedConfigChecker{SeedClient: snapshotClient{snapshot: in.Snapshot}, SeedConfig: in.Desired.Config.Configuration.SeedConfig}
+	configuration, _ := in.gardenlet()
+	checker := bootstrappers.SeedConfigChecker{SeedClient: snapshotClient{snapshot: in.Snapshot}, SeedConfig: configuration.SeedConfig}
 	switch err := checker.Start(context.Background()); {
 	case cluster.IsDenied(err):
 		r.blind(err)

@@ -87,6 +87,10 @@ func paused(in *Input, r *Result) {
 	if in.Snapshot.View.Deployment == nil {
 		return
 	}
+	if in.Snapshot.View.Deployment.Spec.Paused && (in.Snapshot.Setting.Purpose == model.ToReconcile || in.Plan.Start != nil) {
+		r.refuse("When that is over, resume it with: kubectl --namespace garden rollout resume deployment gardenlet",
+			"the rollout of %s is paused, so no change would reach its pods", known.Deployment)
+	}
 	if note, ok := in.Snapshot.View.Deployment.Annotations[object.PausedAnnotation]; ok {
 		r.refuse("When that is over, remove the annotation.",
 			"%s has the annotation %s=%q", known.Deployment, object.PausedAnnotation, note)

@@ -26,7 +26,9 @@ func plusMinors(v *semver.Version, n uint64) *semver.Version {
 }
 
 func versionSkew(in *Input, r *Result) {
-	kubernetesSkew(in, r)
+	if in.Snapshot.Setting.Purpose != model.ToDelete {
+		kubernetesSkew(in, r)
+	}
 	configMap, seen := see(r, in.Snapshot.Objects[known.GardenerInfo])
 	if !seen {
 		return
@@ -34,14 +36,16 @@ func versionSkew(in *Input, r *Result) {
 	var info gardenerutils.APIServerInfo
 	_ = yaml.Unmarshal([]byte(configMap.Text("data", v1beta1constants.GardenerInfoConfigMapDataKeyGardenerAPIServer)), &info)
 	garden, err := semver.NewVersion(info.Version)
-	gardenlet := in.Desired.Config.Image.Version
+	_, gardenlet := in.gardenlet()
 	switch {
 	case err != nil:
 		r.refuse("Check that the garden kubeconfig leads to a garden.",
 			"cannot see its facts: the garden has no version in ConfigMap gardener-system-public/gardener-info")
+	case gardenlet == nil:
 	case release(gardenlet).GreaterThan(release(garden)):
 		r.refuse("Upgrade the garden first.", "the gardenlet v%s is newer than the garden v%s", gardenlet, garden)
-	case plusMinors(gardenlet, 2).LessThan(minor(garden)):
+	// Such a gardenlet is unsupported but starts, so it may still be repaired or deleted.
+	case plusMinors(gardenlet, 2).LessThan(minor(garden)) && in.Snapshot.Setting.Purpose == model.ToReconcile:
 		r.refuse("Choose a newer gardenlet.",
 			"the gardenlet v%s is more than two minor versions older than the garden v%s", gardenlet, garden)
 	}

@@ -229,9 +229,8 @@ func TestUnknownFieldsPassOnlyToANewerGardenlet(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	_, warnings := complete(t, example(t, "minimal", `
-deploymentConfiguration: {replicaCount: 0}
-componentConfiguration: {featureGates: {HVPA: true, DefaultSeccompProfile: true}}`), current, nil)
-	if !strings.Contains(warnings, "replicaCount is 0") || !strings.Contains(warnings, "[HVPA]") || strings.Contains(warnings, "Seccomp") {
+deploymentConfiguration: {replicaCount: 0}`), current, nil)
+	if !strings.Contains(warnings, "replicaCount is 0") {
 		t.Errorf("got %q", warnings)
 	}
 }

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,11 +13,9 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/seedmanagement"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
-	gardenletfeatures "github.com/gardener/gardener/pkg/gardenlet/features"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/component-base/featuregate"
 	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
@@ -27,7 +24,6 @@ import (
 )
 
 func (c *completion) validate(g *model.Config) field.ErrorList {
-	c.warnOfFeatureGates(g.Configuration.FeatureGates)
 	if ptr.Deref(g.Deployment.ReplicaCount, 1) == 0 {
 		c.warn("%s.replicaCount is 0: with no gardenlet running, the Seed cannot become healthy", deploymentKey)
 	}
@@ -153,17 +149,4 @@ func validateDeployment(deployment *seedmanagementv1alpha1.GardenletDeployment) 
 		}
 	}
 	return faults
-}
-
-// warnOfFeatureGates speaks up only for the minor version whose gates are compiled in.
-func (c *completion) warnOfFeatureGates(gates map[string]bool) {
-	if version := c.image.Version; version == nil || version.Minor() != model.GardenerVersion.Minor() {
-		return
-	}
-	for _, gate := range slices.Sorted(maps.Keys(gates)) {
-		if !slices.Contains(gardenletfeatures.GetFeatures(), featuregate.Feature(gate)) {
-			c.warn("%s.featureGates[%s] is not one of Gardener's gates for the gardenlet, which does not start with a gate that it lacks",
-				configurationKey, decode.Printable(gate))
-		}
-	}
 }

@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -52,11 +53,54 @@ func trySeed(ctx context.Context, clusters cluster.Pair, live, seed *object.Obje
 	}
 
 	// The garden does not say what it would make of the Seed, so its defaults have to do.
-	objection := fmt.Errorf("the garden refuses Seed %s: %w", seed.GetName(), err)
+	objection := fmt.Errorf("%w %s: %w", model.ErrSeedRefused, seed.GetName(), err)
 	typed, err := object.As[gardencorev1beta1.Seed](seed)
 	if err != nil {
 		return nil, err
 	}
 	gardencorev1beta1.SetObjectDefaults_Seed(typed)
 	return &ssa.Difference{Result: object.New(seed.Ref(), gardencorev1beta1.SchemeGroupVersion.Version, typed), Objection: objection}, nil
+}
+
+// Registration is the garden's answer to the Seed that starting pods will send. It is nil if there are none, or they send none.
+func Registration(ctx context.Context, clusters cluster.Pair, s *model.Snapshot, start *model.Start) (*ssa.Difference, error) {
+	if start == nil || start.Seed == nil {
+		return nil, nil
+	}
+	return trySeed(ctx, clusters, s.Live(start.Seed.Ref()), start.Seed)
+}
+
+// tryActions makes a dry run of each write that has had none, and returns the objections of quotas and policies.
+func tryActions(ctx context.Context, clusters cluster.Pair, s *model.Snapshot, actions []model.Action) ([]error, error) {
+	objections, err := parallel.Map(ctx, actions, func(ctx context.Context, action model.Action) (objection, err error) {
+		if s.Live(action.Ref.Side.Ref(object.NamespaceKind, "", action.Ref.Namespace)).Terminating() {
+			return nil, nil // The run waits until that is gone.
+		}
+		switch err := tryAction(ctx, clusters, action); {
+		case cluster.IsRefused(err):
+			return err, nil
+		// A right that is lacking is the permissions check's to name, and what is missing an earlier action may make.
+		case cluster.IsDenied(err), cluster.IsAbsent(err), apierrors.IsConflict(err):
+			return nil, nil
+		default:
+			return nil, err
+		}
+	})
+	return slices.DeleteFunc(objections, func(err error) bool { return err == nil }), err
+}
+
+func tryAction(ctx context.Context, clusters cluster.Pair, action model.Action) (err error) {
+	switch kind := action.Ref.GroupKind(); {
+	case action.Effect() == model.Delete:
+		// An Extension is protected until the action before its deletion confirms that.
+		if action.Live != nil && !action.Live.Terminating() && kind != known.ExtensionKind {
+			err = cluster.Failed("deleting", action.Ref, clusters.Of(action.Ref.Side).Delete(ctx, action.Live.DeepCopy(), client.DryRunAll))
+		}
+	case kind == known.SeedKind:
+	case action.Verb == model.Create, action.Verb == model.Update && action.Result == nil:
+		_, err = clusters.Apply(ctx, action.Manifest, client.DryRunAll)
+	case action.Verb == model.Patch:
+		_, err = clusters.Patch(ctx, action.Ref, action.Manifest, client.DryRunAll)
+	}
+	return err
 }

@@ -29,11 +29,7 @@ func (r *reader) askForReconcile(desired *model.Desired) {
 	s, scope := r.snapshot, r.snapshot.Setting.Scope
 	r.needObjects(desired.Refs(scope, model.ToReconcile)...)
 	if scope.In(model.WithSeedCluster) {
-		all := func(kind string) object.Ref { return object.Seed.Ref(schema.GroupKind{Kind: kind}, "", "") }
-		r.learnObjects(known.ShootInfo)
-		learn(r, &s.Nodes, list(r, all("Node"), &corev1.NodeList{}, client.Limit(sampleSize)))
-		learn(r, &s.Pods, list(r, all("Pod"), &corev1.PodList{}, client.Limit(sampleSize)))
-		learn(r, &s.Services, list(r, all("Service"), &corev1.ServiceList{}, client.Limit(sampleSize)))
+		r.askForStart()
 	}
 	if !scope.In(model.WithGardener) {
 		return
@@ -41,7 +37,6 @@ func (r *reader) askForReconcile(desired *model.Desired) {
 	r.learnObjects(known.Deployers(s.Setting.SeedName)...)
 	credentials := model.CredentialsOf(&desired.Config.Configuration.SeedConfig.Spec)
 	if scope == model.Full {
-		r.learnObjects(known.GardenerInfo)
 		for _, name := range desired.Config.Imports.ImagePullSecrets {
 			credentials = append(credentials, known.BesideGardenlet(object.SecretKind, name))
 		}
@@ -51,6 +46,19 @@ func (r *reader) askForReconcile(desired *model.Desired) {
 			exists := func(ctx context.Context) (bool, error) { return r.clusters.Exists(ctx, ref) }
 			ask(r, exists, func(fact model.Fact[bool]) { s.Credentials[ref] = fact })
 		}
+	}
+}
+
+// askForStart adds what a gardenlet checks at its start, as far as every reconcile checks it too.
+func (r *reader) askForStart() {
+	s := r.snapshot
+	all := func(kind string) object.Ref { return object.Seed.Ref(schema.GroupKind{Kind: kind}, "", "") }
+	r.learnObjects(known.ShootInfo)
+	learn(r, &s.Nodes, list(r, all("Node"), &corev1.NodeList{}, client.Limit(sampleSize)))
+	learn(r, &s.Pods, list(r, all("Pod"), &corev1.PodList{}, client.Limit(sampleSize)))
+	learn(r, &s.Services, list(r, all("Service"), &corev1.ServiceList{}, client.Limit(sampleSize)))
+	if s.Setting.Scope == model.Full {
+		r.learnObjects(known.GardenerInfo)
 	}
 }
 

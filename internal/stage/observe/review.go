@@ -4,20 +4,23 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gardener/gardener/pkg/apis/core"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/access"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/lock"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 )
 
-// Review asks what only a plan makes worth asking. An empty plan costs no request.
-func Review(ctx context.Context, clusters cluster.Pair, s *model.Snapshot, plan *model.Plan) (model.Review, error) {
-	review := model.Review{Lacking: model.Read[[]string](nil)}
+// Review asks what only a plan makes worth asking, in one round. An empty plan costs no request.
+func Review(ctx context.Context, clusters cluster.Pair, s *model.Snapshot, plan *model.Plan) (*model.Review, error) {
+	review := &model.Review{Lacking: model.Read[[]string](nil)}
 	if plan.Empty() {
 		return review, nil
 	}
@@ -25,21 +28,55 @@ func Review(ctx context.Context, clusters cluster.Pair, s *model.Snapshot, plan 
 	if s.Setting.Scope.In(model.WithSeedCluster) {
 		needed = append(needed, lock.Rights()...)
 	}
-	r := newReader(clusters, s.Setting)
+	r := &reader{clusters: clusters, snapshot: s}
 	learn(r, &review.Lacking, func(ctx context.Context) ([]string, error) { return access.Lacking(ctx, clusters, needed) })
-	if plan.Start != nil && plan.Start.GardenAddress != "" {
-		r.reads = append(r.reads, func(ctx context.Context) error {
-			review.Distrust = distrust(ctx, clusters, plan.Start.GardenAddress)
-			return nil
+	r.reads = append(r.reads, func(ctx context.Context) (err error) {
+		review.Objections, err = tryActions(ctx, clusters, s, plan.Actions())
+		return err
+	})
+	if s.Live(known.GardenNamespace) != nil && (plan.Start != nil || len(plan.Creates(known.GardenNamespace)) > 0) {
+		learn(r, &review.Quotas, func(ctx context.Context) ([]corev1.ResourceQuota, error) {
+			quotas, err := list(r, known.BesideGardenlet(schema.GroupKind{Kind: "ResourceQuota"}, ""), &corev1.ResourceQuotaList{})(ctx)
+			return quotas.Items, err
 		})
 	}
-	err := r.round(ctx)
-	return review, err
+	if plan.Start != nil && s.Setting.Scope == model.Full {
+		r.reviewStart(plan.Start, review)
+	}
+	return review, r.round(ctx)
+}
+
+func (r *reader) reviewStart(start *model.Start, review *model.Review) {
+	s := r.snapshot
+	if s.Setting.Purpose != model.ToReconcile {
+		r.askForStart()
+		r.learnObjects(known.Deployers(s.Setting.SeedName)...)
+	}
+	r.reads = append(r.reads, func(ctx context.Context) (err error) {
+		review.Seed, err = Registration(ctx, r.clusters, s, start)
+		return err
+	}, func(ctx context.Context) error {
+		review.Distrust = distrust(ctx, r.clusters, start.GardenAddress)
+		return nil
+	})
+	learn(r, &review.Shoots, r.shoots)
+	learn(r, &review.ServesAutoscalers, func(context.Context) (bool, error) {
+		_, err := r.clusters.Seed.RESTMapper().RESTMapping(known.AutoscalerKind)
+		return err == nil, cluster.IgnoreAbsent(err)
+	})
+	withRole := func(side object.Side, role string) query[[]*object.Object] {
+		return r.metadata(side.Ref(object.SecretKind, v1beta1constants.GardenNamespace, ""), client.MatchingLabels{v1beta1constants.GardenRole: role})
+	}
+	learn(r, &review.MonitoringSecrets, withRole(object.Garden, v1beta1constants.GardenRoleGlobalMonitoring))
+	learn(r, &review.WildcardCertificates, withRole(object.Seed, v1beta1constants.GardenRoleControlPlaneWildcardCert))
 }
 
 // distrust says why a gardenlet would lose the garden once it has replaced its CA with the garden's own, as it does at each
 // start. It is empty if it would not, or if that cannot be seen from here.
 func distrust(ctx context.Context, clusters cluster.Pair, address string) string {
+	if address == "" {
+		return ""
+	}
 	published, _ := clusters.Get(ctx, known.GardenCA)
 	server := model.Server{Address: address, CA: []byte(published.Text("data", "ca.crt"))}
 	if len(server.CA) == 0 {
@@ -51,21 +88,19 @@ func distrust(ctx context.Context, clusters cluster.Pair, address string) string
 	return ""
 }
 
-// ShootOperations counts those under way on a seed. It reads page by page, since a seed's Shoots are many and large.
-func ShootOperations(ctx context.Context, clusters cluster.Pair, seedName string) (count int, err error) {
-	for next := ""; ; {
-		var page gardencorev1beta1.ShootList
-		onSeed := client.MatchingFields{core.ShootSeedName: seedName}
-		if err := clusters.Garden.List(ctx, &page, onSeed, client.Limit(100), client.Continue(next)); err != nil {
-			return 0, err
+// shoots reads page by page, since a seed's Shoots are many and large.
+func (r *reader) shoots(ctx context.Context) (shoots model.Shoots, _ error) {
+	name := r.snapshot.Setting.SeedName
+	for next, more := "", r.snapshot.View.Seed != nil; more; more = next != "" {
+		onSeed := client.MatchingLabels(known.ShootLabels(name))
+		page, err := list(r, known.All("Shoot"), &gardencorev1beta1.ShootList{}, onSeed, client.Limit(100), client.Continue(next))(ctx)
+		if err != nil {
+			return shoots, err
 		}
-		for _, shoot := range page.Items {
-			if last := shoot.Status.LastOperation; last != nil && last.State == gardencorev1beta1.LastOperationStateProcessing {
-				count++
-			}
+		for i := range page.Items {
+			shoots.Add(name, &page.Items[i])
 		}
-		if next = page.Continue; next == "" {
-			return count, nil
-		}
+		next = page.Continue
 	}
+	return shoots, nil
 }

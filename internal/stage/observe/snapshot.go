@@ -57,6 +57,9 @@ func (r *reader) askForSeed() {
 		r.needObjects(known.Seed(name), known.SeedLease(name))
 	}
 	if !s.Setting.Scope.In(model.WithSeedCluster) {
+		if s.Setting.Purpose == model.ToInspect {
+			return
+		}
 		// With no cluster to hold an inventory, the labels say what is ours.
 		secrets := object.Garden.Ref(object.SecretKind, v1beta1constants.GardenNamespace, "")
 		need(r, r.metadata(secrets, client.MatchingLabels{object.OwnerLabel: name}), func(ours []*object.Object) {
@@ -72,7 +75,7 @@ func (r *reader) askForSeed() {
 	need(r, list(r, known.Pods, &corev1.PodList{}, gardenlets), func(l *corev1.PodList) { s.View.Pods = l.Items })
 	if s.Setting.Scope == model.Full {
 		identity, _ := known.Identity(object.Garden)
-		r.needObjects(identity, known.PreviousKubeconfig)
+		r.needObjects(identity, known.PreviousKubeconfig, known.Checkpoint)
 		need(r, r.metadata(gardens, client.Limit(1)), func(found []*object.Object) { s.RunsGarden = len(found) > 0 })
 	}
 }
@@ -80,7 +83,7 @@ func (r *reader) askForSeed() {
 func (r *reader) interpret() error {
 	var errs [4]error
 	s, name := r.snapshot, r.snapshot.Setting.SeedName
-	s.View.Now = r.clusters.Garden.Now()
+	s.View.Now, s.View.ClockSkew = r.clusters.Garden.Now(), r.clusters.Garden.ClockSkew
 	s.View.Deployment, errs[0] = object.As[appsv1.Deployment](s.Live(known.Deployment))
 	s.View.Seed, errs[1] = object.As[gardencorev1beta1.Seed](s.Live(known.Seed(name)))
 	s.View.Lease, errs[2] = object.As[coordinationv1.Lease](s.Live(known.SeedLease(name)))

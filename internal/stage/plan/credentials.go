@@ -193,7 +193,7 @@ func (p *planner) restartFor(c credentials) model.Batch {
 	if c.connection == nil || stamp == p.onPods(model.StampAnnotation) && !c.moving {
 		return nil
 	}
-	p.plan.Start = &model.Start{GardenAddress: c.server.Address}
+	p.startRunning(c.server.Address)
 	return model.Batch{stampPods(stamp)}
 }
 
@@ -203,7 +203,8 @@ func stampPods(stamp string) model.Action {
 }
 
 // proveAddress waits for a pod to reach the garden at a new address. If none does, the old kubeconfig goes back.
-func (p *planner) proveAddress(c credentials) {
+// A rollback, if there is one, follows that.
+func (p *planner) proveAddress(c credentials, rollback *model.Recovery) {
 	if !c.moving {
 		return
 	}
@@ -213,8 +214,13 @@ func (p *planner) proveAddress(c credentials) {
 			{p.storeKubeconfig(c.secret, stamp, c.previous.Content)}, {stampPods(stamp)}, {dropPrevious},
 		}}},
 		Timeout: 10 * time.Second,
+		Name:    "putting the old kubeconfig back",
 		Outcome: fmt.Sprintf("no pod reached the garden at %s, so the old kubeconfig is back", c.server.Address),
 		Remedy:  "Make that address reachable from the seed cluster, or take it back, and run again.",
+	}
+	if p.plan.RollsBack {
+		recovery.Steps, recovery.Timeout, recovery.Name = append(recovery.Steps, rollback.Steps...), rollback.Timeout, rollback.Name
+		recovery.Outcome += ", and " + rollback.Outcome
 	}
 	p.stepOrElse(recovery, "Proving the garden's new address",
 		model.Batch{{Verb: model.Wait, Ref: known.Deployment, Until: model.Connected, Timeout: proofTimeout}},

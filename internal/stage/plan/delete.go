@@ -79,7 +79,7 @@ func (p *planner) allOurs(takeOver bool) deletions {
 	}
 	ours.Objects = slices.Concat(inventory.Unlabelled(unlabelled...), ours.Objects)
 
-	candidates := p.candidates(ours, model.ToDelete, append(s.MountedRefs(), known.PreviousKubeconfig)...)
+	candidates := p.candidates(ours, model.ToDelete, append(s.MountedRefs(), known.PreviousKubeconfig, known.Checkpoint)...)
 	going := p.deletions(ours, slices.DeleteFunc(slices.Clone(candidates), func(ref object.Ref) bool { return ref == known.GardenNamespace }))
 	if hadGardenlet && p.scope == model.Full {
 		for _, live := range p.leftovers(func(live *object.Object) bool { return ours.Owns(live) && s.Live(live.Ref()) != nil }) {
@@ -100,8 +100,11 @@ func (p *planner) reviveGardenlet(running bool) bool {
 	if running && view.Deployment.Status.AvailableReplicas > 0 && view.LeaseFresh() && len(restart) == 0 {
 		return false
 	}
+	if !running {
+		p.startRunning(c.server.Address)
+	}
 	p.step("Bringing the gardenlet back to work", append(c.provide, restart, when(!running, p.scale(1)), when(!c.moving, p.await(model.Connected)...))...)
-	p.proveAddress(c)
+	p.proveAddress(c, nil)
 	return true
 }
 

@@ -3,6 +3,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
@@ -27,17 +28,18 @@ func newPlanner(desired *model.Desired, s *model.Snapshot) *planner {
 func (p *planner) step(name string, batches ...model.Batch) { p.stepOrElse(nil, name, batches...) }
 
 func (p *planner) stepOrElse(recovery *model.Recovery, name string, batches ...model.Batch) {
-	step := model.Step{Name: name, OnFailure: recovery}
+	var all []model.Batch
 	for _, batch := range batches {
-		for _, actions := range []model.Batch{p.makeRoom(batch), batch} {
-			if len(actions) > 0 {
-				step.Batches = append(step.Batches, actions)
-			}
-		}
+		all = append(all, p.makeRoom(batch), batch)
 	}
-	if len(step.Batches) > 0 {
+	if step := newStep(name, all...); len(step.Batches) > 0 {
+		step.OnFailure = recovery
 		p.plan.Steps = append(p.plan.Steps, step)
 	}
+}
+
+func newStep(name string, batches ...model.Batch) model.Step {
+	return model.Step{Name: name, Batches: slices.DeleteFunc(batches, func(batch model.Batch) bool { return len(batch) == 0 })}
 }
 
 // makeRoom deletes the objects that a batch replaces.

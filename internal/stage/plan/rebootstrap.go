@@ -15,7 +15,7 @@ func Rebootstrap(desired *model.Desired, s *model.Snapshot, address string) (*mo
 				"give it a new one there.")
 	}
 	p.step("Replacing the gardenlet's kubeconfig", append(c.provide, p.restartFor(c))...)
-	p.proveAddress(c)
+	p.proveAddress(c, nil)
 	p.step("Waiting for a healthy Seed", p.await(model.Healthy))
 	return p.plan, nil
 }

@@ -29,7 +29,10 @@ func Reconcile(desired *model.Desired, s *model.Snapshot, differences model.Diff
 	if err != nil {
 		return nil, err
 	}
+	removals := p.removeAddons(records.stale.addons)
+	back := p.wayBack(w, slices.Concat(slices.Concat(before, after, removals, []model.Batch{records.namespaces, objects, deployment})...), narrowing)
 
+	p.step("Saving the way back", back.save)
 	p.step("Recording the inventory", records.namespaces, records.opening)
 	if !w.seed.leaving {
 		p.step("Delivering the add-ons that precede the gardenlet", before...)
@@ -39,7 +42,7 @@ func Reconcile(desired *model.Desired, s *model.Snapshot, differences model.Diff
 	p.step("Applying the objects", objects, deployment)
 	p.step("Writing the Seed", seed.write)
 	p.step("Asking the gardenlet to try again", seed.retry)
-	p.proveAddress(w.credentials)
+	p.proveAddress(w.credentials, back.rollback)
 	if w.seed.leaving {
 		p.step("Letting the gardenlet finish the Seed's deletion", p.await(model.Connected))
 		p.plan.Failure = failure.Unhealthy.New("Seed %s is being deleted, which cannot be taken back", p.seedName).
@@ -48,13 +51,14 @@ func Reconcile(desired *model.Desired, s *model.Snapshot, differences model.Diff
 	}
 	// Add-ons need what the gardenlet installs, and the Seed's health may need the add-ons.
 	if len(after)+len(records.stale.addons) > 0 {
-		p.step("Waiting for the gardenlet", p.await(model.Reconciled))
+		p.stepOrElse(back.rollback, "Waiting for the gardenlet", p.await(model.Reconciled))
 	}
 	p.step("Delivering the add-ons", after...)
-	p.step("Removing stale add-ons", p.removeAddons(records.stale.addons)...)
-	p.step("Waiting for a healthy Seed", append(seed.expected, p.await(model.Healthy)...))
+	p.step("Removing stale add-ons", removals...)
+	p.stepOrElse(back.rollback, "Waiting for a healthy Seed", append(seed.expected, p.await(model.Healthy)...))
 	// Only now, since the old pods mount the old ConfigMaps, and going back must stay possible.
-	p.step("Pruning", seed.unclaim, slices.Concat(narrowing, records.stale.objects, records.stale.secrets), records.stale.namespaces, records.closing)
+	p.step("Pruning", back.drop, slices.Concat(seed.unclaim, narrowing, records.stale.objects, records.stale.secrets),
+		records.stale.namespaces, records.closing)
 	return p.plan, nil
 }
 
@@ -93,8 +97,12 @@ func (p *planner) changeObjects(w wanted, differences model.Differences) (object
 		}
 		deployment = model.Batch{action}
 		if action.Verb != model.Update || !reflect.DeepEqual(action.Live.Field("spec", "template"), action.Result.Field("spec", "template")) {
-			p.plan.Start = &model.Start{GardenAddress: w.credentials.server.Address}
+			config := p.desired.Config
+			p.plan.Start = &model.Start{Configuration: config.Configuration, Version: config.Image.Version, GardenAddress: w.credentials.server.Address}
 		}
+	}
+	if i := slices.Index(object.Refs(w.objects), known.Deployment); i >= 0 {
+		p.plan.Deployment = w.objects[i]
 	}
 	p.plan.HandsOver = slices.Contains(object.Refs(w.objects), known.SelfUpgrade)
 	p.nameHelmRelease()

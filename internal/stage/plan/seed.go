@@ -29,8 +29,8 @@ var visiblePath = []string{"spec", "settings", "scheduling", "visible"}
 type wantedSeed struct {
 	// manifest is nil if there is no Seed to write.
 	manifest *object.Object
-	// cordon describes what an operator has set to keep Shoots away. The manifest keeps it.
-	cordon []string
+	// declared is the imports' alone.
+	declared *object.Object
 	// claims are the imports', and earlier those of the runs before.
 	claims, earlier inventory.Claims
 	// unclaimed has a null for each label and annotation that has left the imports.
@@ -49,7 +49,7 @@ func (w wantedSeed) manifests() []*object.Object {
 func (p *planner) wantedSeed() wantedSeed {
 	s, live := p.snapshot, p.snapshot.Live(known.Seed(p.seedName))
 	declared := &object.Object{Unstructured: p.desired.Config.Seed.DeepCopy(), Side: object.Garden}
-	w := wantedSeed{claims: claimsOf(p.desired.Config.Configuration), earlier: s.Inventory.Claims, leaving: live.Terminating()}
+	w := wantedSeed{declared: declared, claims: claimsOf(p.desired.Config.Configuration), earlier: s.Inventory.Claims, leaving: live.Terminating()}
 	if s.Running != nil {
 		w.earlier = w.earlier.Union(claimsOf(s.Running))
 	}
@@ -71,7 +71,7 @@ func (p *planner) wantedSeed() wantedSeed {
 // merge gives the live Seed our spec, labels and annotations, and keeps its cordon.
 func (w *wantedSeed) merge(live, declared *object.Object) {
 	w.manifest, w.unclaimed = live.Copy(), map[string]any{}
-	w.manifest.Object["spec"] = declared.Object["spec"]
+	w.manifest.Object["spec"] = declared.Copy().Object["spec"]
 	merged := func(field string, has, wants map[string]string, earlier []string) map[string]string {
 		result, nulls := utils.MergeStringMaps(has, wants), map[string]any{}
 		for _, key := range earlier {
@@ -85,19 +85,36 @@ func (w *wantedSeed) merge(live, declared *object.Object) {
 	w.manifest.SetLabels(merged("labels", live.GetLabels(), declared.GetLabels(), w.earlier.Labels))
 	w.manifest.SetAnnotations(merged("annotations", live.GetAnnotations(), declared.GetAnnotations(), w.earlier.Annotations))
 
-	ours := w.claims.Union(w.earlier)
-	liveTaints, _ := live.Field("spec", "taints").([]any)
-	for _, taint := range liveTaints {
-		if key, _ := taint.(map[string]any)["key"].(string); !slices.Contains(ours.Taints, key) {
-			taints, _ := w.manifest.Field("spec", "taints").([]any)
-			_ = unstructured.SetNestedSlice(w.manifest.Object, append(taints, taint), "spec", "taints")
-			w.cordon = append(w.cordon, fmt.Sprintf("the taint %q", key))
+	taints, hidden := cordonOf(live, w.claims.Union(w.earlier))
+	if len(taints) > 0 {
+		declaredTaints, _ := w.manifest.Field("spec", "taints").([]any)
+		_ = unstructured.SetNestedSlice(w.manifest.Object, append(declaredTaints, taints...), "spec", "taints")
+	}
+	if hidden {
+		_ = unstructured.SetNestedField(w.manifest.Object, false, visiblePath...)
+	}
+}
+
+// cordonOf is what someone has set on the live Seed to keep Shoots away, beside the claims.
+func cordonOf(live *object.Object, claims inventory.Claims) (taints []any, hidden bool) {
+	all, _ := live.Field("spec", "taints").([]any)
+	for _, taint := range all {
+		if key, _ := taint.(map[string]any)["key"].(string); !slices.Contains(claims.Taints, key) {
+			taints = append(taints, taint)
 		}
 	}
-	if live.Field(visiblePath...) == false && !ours.Invisible {
-		_ = unstructured.SetNestedField(w.manifest.Object, false, visiblePath...)
-		w.cordon = append(w.cordon, "settings.scheduling.visible: false")
+	return taints, live.Field(visiblePath...) == false && !claims.Invisible
+}
+
+func describeCordon(live *object.Object, claims inventory.Claims) (cordon []string) {
+	taints, hidden := cordonOf(live, claims)
+	for _, taint := range taints {
+		cordon = append(cordon, fmt.Sprintf("the taint %q", taint.(map[string]any)["key"]))
 	}
+	if hidden {
+		cordon = append(cordon, "settings.scheduling.visible: false")
+	}
+	return cordon
 }
 
 // seedChanges is what happens to the Seed. Either the job writes it, or the gardenlet is expected to.
@@ -113,24 +130,31 @@ func (p *planner) changeSeed(w wantedSeed, differences model.Differences) (c see
 	if w.manifest == nil {
 		return c
 	}
-	starts := p.plan.Start != nil
-	if cordon := strings.Join(w.cordon, " and "); cordon != "" && starts {
-		p.warn("The Seed is cordoned by hand with %s. This restart of the gardenlet lifts that, unless it is in the imports", cordon)
-	} else if cordon != "" {
-		p.warn("The Seed is cordoned by hand with %s. That is kept, but the gardenlet's next restart lifts it", cordon)
+	ref := w.manifest.Ref()
+	if start := p.plan.Start; start != nil {
+		// A gardenlet that starts writes the Seed, but only ever adds annotations.
+		p.register(w.declared, w.claims.Union(w.earlier))
+		if unclaimed := w.unclaimed["annotations"]; unclaimed != nil {
+			c.unclaim = model.Batch{unshown(p.set(ref, unclaimed, "metadata", "annotations"))}
+			start.Seed.SetAnnotations(w.manifest.GetAnnotations())
+		}
+		c.expected = model.Batch{{Verb: model.Expect, Ref: ref, Live: p.snapshot.Live(ref), Manifest: start.Seed}}
+		return c
+	}
+	if cordon := describeCordon(p.snapshot.Live(ref), w.claims.Union(w.earlier)); len(cordon) > 0 {
+		p.warn("The Seed is cordoned by hand with %s. That is kept, but the gardenlet's next restart lifts it", strings.Join(cordon, " and "))
 	}
 	// After an error, the gardenlet pauses for up to a quarter of an hour.
-	if failed := health.LastError(p.snapshot.View.Seed); failed != "" && p.scope == model.Full && !starts {
+	if failed := health.LastError(p.snapshot.View.Seed); failed != "" && p.scope == model.Full {
 		p.plan.RetriedError, c.retry = failed, model.Batch{p.retry()}
 	}
 
 	for _, action := range p.change(differences, w.manifest) {
 		switch {
 		case action.Live != nil && len(object.Diff(action.Live, action.Result)) == 0:
-		// A gardenlet that starts writes the Seed anyway, and one that finds its Seed gone restarts.
-		case p.scope == model.Full && (starts || action.Live == nil):
+		case p.scope == model.Full && action.Live == nil: // A gardenlet that finds its Seed gone restarts, and registers it.
 			action.Verb = model.Expect
-			c.expected, c.unclaim = model.Batch{action}, when(len(w.unclaimed) > 0, unshown(p.set(action.Ref, w.unclaimed, "metadata")))
+			c.expected = model.Batch{action}
 		case action.Live == nil:
 			c.write = model.Batch{action}
 		default:

@@ -1,7 +1,8 @@
 package report
 
 import (
-	"fmt"
+	"slices"
+	"strings"
 
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -9,9 +10,11 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/ssa"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/health"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 )
 
 // Exports tells of a seed after a run that has succeeded. The Seed is as it was last seen, and may be nil.
@@ -40,16 +43,28 @@ func Exports(desired *model.Desired, s *model.Snapshot, seed *gardencorev1beta1.
 	return exports
 }
 
-// EmergencyStop warns of a Seed that reconciles no Shoots.
-func EmergencyStop(seed *gardencorev1beta1.Seed) []string {
-	if seed == nil {
-		return nil
+// Interventions are what people have done to a seed beside the job.
+type Interventions struct {
+	// Kept are the Deployment's fields that others have set.
+	Kept []ssa.ForeignField
+	// Paused is the note of the job's own pause, or nil.
+	Paused                       *string
+	RolloutPaused, EmergencyStop bool
+}
+
+// InterventionsIn finds them. The manifest is the Deployment that the input wants, and may be nil.
+func InterventionsIn(s *model.Snapshot, manifest *object.Object) Interventions {
+	found := Interventions{EmergencyStop: health.EmergencyStop(s.View.Seed)}
+	if live := s.View.Deployment; live != nil {
+		found.RolloutPaused = live.Spec.Paused
+		if note, paused := live.Annotations[object.PausedAnnotation]; paused {
+			found.Paused = &note
+		}
+		found.Kept = slices.DeleteFunc(ssa.ForeignFields(s.Live(known.Deployment), manifest), func(field ssa.ForeignField) bool {
+			return field.Path == "spec.paused" || strings.Contains(field.Path, object.Prefix)
+		})
 	}
-	stop := v1beta1helper.GetCondition(seed.Status.Conditions, gardencorev1beta1.SeedEmergencyStopShootReconciliations)
-	if stop == nil || stop.Status != gardencorev1beta1.ConditionTrue {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s is True, so this Seed reconciles no Shoots: %s", stop.Type, stop.Message)}
+	return found
 }
 
 // Problems say why a seed is not healthy.
@@ -57,6 +72,8 @@ func Problems(desired *model.Desired, s *model.Snapshot) (problems []string) {
 	switch scope := s.Setting.Scope; {
 	case scope == model.RegisterOnly && s.View.Seed == nil:
 		return []string{"the Seed is not registered"}
+	case scope == model.ClusterGone:
+		return health.JudgeGarden(s.View, desired.Imports().RequiredConditions)
 	case scope == model.RegisterOnly, scope == model.IntegrationTest && s.View.Deployment != nil:
 		return nil
 	}

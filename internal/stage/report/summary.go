@@ -12,6 +12,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/ssa"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
@@ -44,8 +45,9 @@ var podFields = map[string]string{
 	object.OwnerLabel:           "the job adopts this gardenlet",
 }
 
-// Summarize has an entry for each object that the plan changes, in order.
-func Summarize(s *model.Snapshot, plan *model.Plan) (summary Summary) {
+// Summarize has an entry for each object that the plan changes, in order. Registered is the garden's answer to the Seed
+// of starting pods, if there are any.
+func Summarize(s *model.Snapshot, plan *model.Plan, registered *ssa.Difference) (summary Summary) {
 	actions := slices.DeleteFunc(plan.Actions(), func(action model.Action) bool { return action.Bookkeeping || action.Effect() == "" })
 	manifests := map[object.Ref]*object.Object{}
 	for _, action := range actions {
@@ -56,10 +58,15 @@ func Summarize(s *model.Snapshot, plan *model.Plan) (summary Summary) {
 
 	for _, action := range actions {
 		entry := Entry{Effect: action.Effect(), Ref: action.Ref}
+		if action.Verb == model.Expect && registered != nil {
+			action.Result = registered.Result
+		}
 		if action.Live != nil && action.Result != nil {
 			entry.Fields = object.Diff(action.Live, action.Result)
 		}
 		switch {
+		case action.Verb == model.Expect && action.Live != nil && len(entry.Fields) == 0:
+			continue
 		case s.Setting.Purpose == model.ToDelete:
 			entry.Implied = action.Live.Text("metadata", "labels", references.LabelKeyGarbageCollectable) != "" && !action.Live.OwnedBy(s.Setting.SeedName)
 		case action.Ref == known.Deployment && action.Live != nil:

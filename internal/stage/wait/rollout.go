@@ -25,6 +25,9 @@ import (
 // standstill is how long a Seed may be simply unhealthy when nothing is left that could help it.
 const standstill = time.Minute
 
+// ErrInterference is in the error of a wait during which the Deployment was changed by another.
+var ErrInterference = errors.New("someone else")
+
 // forGardenlet waits until the rollout has reached a level. A Seed that is being deleted may go instead.
 func (w *Waiter) forGardenlet(ctx context.Context, level health.Level) error {
 	before, name := w.Before.View, w.Before.Setting.SeedName
@@ -94,7 +97,7 @@ func (w *Waiter) watchGardenlet(level health.Level) (*watch.Waiter, func() healt
 	return watcher, func() health.View {
 		return health.View{
 			Deployment: deployment.One(), ReplicaSets: sets.All(), Pods: pods.All(), Seed: seed.One(), Lease: lease.One(),
-			Buckets: buckets.All(), SeesBuckets: seesBuckets, Now: w.Clusters.Garden.Now(),
+			Buckets: buckets.All(), SeesBuckets: seesBuckets, Now: w.Clusters.Garden.Now(), ClockSkew: w.Clusters.Garden.ClockSkew,
 		}
 	}
 }
@@ -109,7 +112,7 @@ func (w *Waiter) stillOurs(live *appsv1.Deployment) error {
 	default:
 		return nil
 	}
-	return failure.Unhealthy.New("someone else %s %s while this run waited for it", what, known.Deployment).
+	return failure.Unhealthy.New("%w %s %s while this run waited for it", ErrInterference, what, known.Deployment).
 		WithRemedy("Find out who else manages the gardenlet (see the Deployment's managed fields), stop that, and run again.")
 }
 

@@ -2,12 +2,17 @@ package wait
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/watch"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 )
@@ -32,4 +37,26 @@ func ForShoot(ctx context.Context, clusters cluster.Pair, shoot *gardencorev1bet
 		return []string{reason}, nil
 	})
 	return shoot, err
+}
+
+// ForQuiet waits until at most this many operations are under way on a seed's Shoots. Nothing has been written, so a timeout is a refusal.
+func ForQuiet(ctx context.Context, clusters cluster.Pair, seedName string, limit int) error {
+	w := watch.New(clusters)
+	mirror := watch.Add[gardencorev1beta1.Shoot](w, known.All("Shoot"), client.MatchingLabels(known.ShootLabels(seedName)))
+	w.Topic = func(string) string { return "" }
+	err := w.Until(ctx, fmt.Sprintf("at most %d Shoot operations (maxInterruptedOperations)", limit), func() ([]string, error) {
+		var shoots model.Shoots
+		for _, shoot := range mirror.All() {
+			shoots.Add(seedName, &shoot)
+		}
+		if len(shoots.Busy) <= limit {
+			return nil, nil
+		}
+		return []string{fmt.Sprintf("%d under way: %s", len(shoots.Busy), object.Summary(shoots.Busy))}, nil
+	})
+	if errors.Is(err, watch.ErrTimeout) {
+		return failure.Refused.New("the restart is held back, and nothing was written: %w", err).
+			WithRemedy("Run again at a quieter time, allow a longer timeout, or raise maxInterruptedOperations.")
+	}
+	return err
 }
