@@ -25,7 +25,7 @@ build: ## Build bin/landscaper-gardenlet
 	@echo "Building $(BINARY). With an empty Go cache this takes about 5 minutes on two cores."
 	@go build -ldflags '$(LDFLAGS)' -o $(BINARY) ./cmd/landscaper-gardenlet
 
-demo: build ## Install, rerun, change and delete a gardenlet in a local landscape
+demo: build ## Install, rerun, change, roll back and delete a gardenlet in a local landscape
 sandbox: build ## Keep a local landscape up, to try the job by hand; STAND_IN=1 spares the real gardenlet
 demo sandbox:
 	@hack/install-tools.sh $(LANDSCAPE) $(if $(STAND_IN),,$(GARDENLET)) >/dev/null

@@ -40,6 +40,15 @@ var lives = []life{
 	{"adoption", []lifeScenario{{"a Helm release of another name", adoptAnotherRelease}}},
 	{"failed install", []lifeScenario{{"with the VPA off and no CRD, it can be deleted", deleteAFailedInstall}}},
 	{"self-upgrade", []lifeScenario{{"our image stays", handOverForSelfUpgrades}}},
+	{"rollback", []lifeScenario{
+		{"pods that crash at once", rollBackACrash},
+		{"pods that crash only as leader", rollBackACrashOfTheLeader},
+		{"a Seed that never turns healthy", rollBackAnUnhealthySeed},
+		{"a rollback that itself fails", failToRollBack},
+		{"a kill after a write", killARollback},
+	}},
+	{"failed adoption", []lifeScenario{{"Helm's gardenlet comes back", rollBackAnAdoption}}},
+	{"random changes", []lifeScenario{{"the clusters end as the plan said", endAsPlanned}}},
 }
 
 // The other lives of a real seed are in real_long_test.go.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -38,7 +39,12 @@ func (s *playground) demo(ctx context.Context) error {
 		return err
 	}
 
-	heading("4. Delete: retire the seed, and remove the gardenlet")
+	heading("4. Make a change that crashes the gardenlet: the job puts the working one back")
+	if err := s.failAndRollBack(ctx); err != nil {
+		return err
+	}
+
+	heading("5. Delete: retire the seed, and remove the gardenlet")
 	if err := s.job(ctx, mustWrite, "delete", "--yes"); err != nil {
 		return err
 	}
@@ -46,10 +52,36 @@ func (s *playground) demo(ctx context.Context) error {
 	return nil
 }
 
-const mustWrite, mustNotWrite = true, false
+func (s *playground) failAndRollBack(ctx context.Context) error {
+	const setting = "componentConfiguration.gardenClientConnection.acceptContentTypes"
+	fmt.Printf("\n%s becomes text/plain, which the garden does not serve.\n", setting)
+	if err := s.write("imports.yaml", s.imports.Clone().Set(setting, "text/plain").YAML()); err != nil {
+		return err
+	}
+	if err := s.job(ctx, mustFail, "reconcile", "--rollback-on-failure"); err != nil {
+		return err
+	}
+	fmt.Println("\nWith that setting removed again, the seed is healthy and there is nothing to change.")
+	if err := s.write("imports.yaml", s.imports.YAML()); err != nil {
+		return err
+	}
+	return s.job(ctx, mustNotWrite, "reconcile")
+}
+
+// outcome is how a step has to end.
+type outcome struct {
+	exit   int
+	writes bool
+}
+
+var (
+	mustWrite    = outcome{writes: true}
+	mustNotWrite = outcome{}
+	mustFail     = outcome{exit: 5, writes: true}
+)
 
 // job shows a command and its output, and then what the proxies in front of both clusters have seen.
-func (s *playground) job(ctx context.Context, writes bool, args ...string) error {
+func (s *playground) job(ctx context.Context, want outcome, args ...string) error {
 	binary, err := filepath.Abs(s.binary)
 	if err != nil {
 		return err
@@ -61,16 +93,16 @@ func (s *playground) job(ctx context.Context, writes bool, args ...string) error
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, os.Stdout, os.Stderr
 
 	earlier, started := len(s.seed.Traffic.Requests()), time.Now()
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w", args[0], err)
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != want.exit {
+		return errors.Join(fmt.Errorf("%s should have ended with exit %d", args[0], want.exit), err)
 	}
 	requests := s.seed.Traffic.Requests()[earlier:]
 	in := func(cluster string) int {
 		return len(requests.Writes().Where(func(r proxy.Request) bool { return r.Cluster == cluster }))
 	}
-	fmt.Printf("\nExit 0 after %.1f s. Counted from outside: %d requests; writes: %d to the garden, %d to the seed cluster.\n",
-		time.Since(started).Seconds(), len(requests), in("garden"), in("seed"))
-	if n := len(requests.Writes()); (n > 0) != writes {
+	fmt.Printf("\nExit %d after %.1f s. Counted from outside: %d requests; writes: %d to the garden, %d to the seed cluster.\n",
+		want.exit, time.Since(started).Seconds(), len(requests), in("garden"), in("seed"))
+	if n := len(requests.Writes()); (n > 0) != want.writes {
 		return fmt.Errorf("%s has made %d writes:\n%s", args[0], n, requests.Writes())
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	demo := flag.Bool("demo", false, "install, rerun, change and delete a gardenlet, and exit")
+	demo := flag.Bool("demo", false, "install, rerun, change, roll back and delete a gardenlet, and exit")
 	standIn := flag.Bool("stand-in", false, "use the stand-in for the gardenlet, even where the real one can run")
 	flag.Parse()
 	if flag.NArg() != 1 {
