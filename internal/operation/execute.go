@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -129,7 +128,8 @@ func (r *run) replan(ctx context.Context) error {
 			WithRemedy("Something else registers it, such as a gardenlet in another cluster. Stop that, and run delete again.")
 	}
 	if err := cmp.Or(r.check(ctx), r.checks.ErrWith("so it stays")); err != nil {
-		return fmt.Errorf("the Seed has come back after its deletion, and deleting it again is %w", err)
+		return failure.Unexpected.New("the Seed has come back after its deletion, and deleting it again is %w", err).
+			WithRemedy("The gardenlet is stopped. Run reconcile to start it again, and delete once the checks allow that.")
 	}
 	return nil
 }

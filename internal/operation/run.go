@@ -91,6 +91,8 @@ func (r *run) classify(err error) error {
 	switch {
 	case errors.Is(r.interruption.Err(), context.Canceled):
 		err = failure.Unexpected.New("interrupted: %w", err).WithRemedy("Run again: the next run carries on from here.")
+	case r.lock.Lost(): // Whatever was under way has only seen its context end.
+		err = r.lock.Loss()
 	case classified.Kind == failure.Unexpected && errors.Is(err, context.DeadlineExceeded):
 		err = failure.Unhealthy.New("%w (the run may take %s): %w", watch.ErrTimeout, r.job.timeout, err).
 			WithRemedy("Allow a longer timeout, and run again: the next run carries on from here.")

@@ -142,7 +142,8 @@ func deleteKeepingData(_ *testing.T, s *seed) {
 // The gardenlet fails before it has installed its CRDs, and without them cannot delete its Seed either.
 func deleteAFailedInstall(_ *testing.T, s *seed) {
 	s.withBackup().imports.Set(seedConfigPath+".spec.settings.verticalPodAutoscaler.enabled", false)
-	install := s.operation("RECONCILE").start()
+	s.reconcile().wantRefusedBy("vpa")
+	install := s.operation("RECONCILE", "--skip-check", "vpa").start()
 	s.awaitError()
 	install.awaitLog("VPA is required")
 	install.signal(syscall.SIGTERM)

@@ -62,7 +62,9 @@ var handEdits = []handEdit{
 	{"a label that the imports may set", onTheSeed(func(seed *gardencorev1beta1.Seed, value string) {
 		metav1.SetMetaDataLabel(&seed.ObjectMeta, "tier", value)
 	})},
-	{"a label", onTheSeed(func(seed *gardencorev1beta1.Seed, value string) { metav1.SetMetaDataLabel(&seed.ObjectMeta, "team", value) })},
+	{"a label", onTheSeed(func(seed *gardencorev1beta1.Seed, value string) {
+		metav1.SetMetaDataLabel(&seed.ObjectMeta, "team", value)
+	})},
 	{"a taint", onTheSeed(func(seed *gardencorev1beta1.Seed, value string) {
 		seed.Spec.Taints = append(seed.Spec.Taints, gardencorev1beta1.SeedTaint{Key: "incident-" + value})
 	})},

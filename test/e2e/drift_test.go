@@ -73,7 +73,7 @@ func TestTheSeedFollowsTheImports(t *testing.T) {
 		edit(t, s.Garden, s.Name, cordon)
 		edit(t, s.Garden, s.Name, func(seed *gardencorev1beta1.Seed) { seed.Annotations["note"] = "by hand" })
 		s.imports.Delete(seedConfigPath + ".metadata.labels.old").Delete(seedConfigPath + ".metadata.annotations.old")
-		s.reconcile().wantExit(0).wantStderr("This restart of the gardenlet lifts that")
+		s.reconcile("--skip-check", "cordon").wantWaived("cordon")
 		seed := s.seedObject()
 		if seed.Labels["old"]+seed.Annotations["old"] != "" || seed.Annotations["owner"] != "platform" || seed.Annotations["note"] == "" {
 			t.Errorf("labels %v, annotations %v", seed.Labels, seed.Annotations)

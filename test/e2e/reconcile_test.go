@@ -22,7 +22,7 @@ import (
 )
 
 // requestsOfAnUnchangedRun is for two replicas and a backup. Each one more is paid by every seed of a fleet, on every run.
-const requestsOfAnUnchangedRun = 45
+const requestsOfAnUnchangedRun = 46
 
 func (s *seed) mountedConfigMap() string {
 	s.t.Helper()

@@ -249,6 +249,7 @@ func TestAnUnfitShootIsRefusedUnlessWaived(t *testing.T) {
 	s, _ := newShootSeed(t, sandbox.ShootOptions{Hibernated: true, Workerless: true})
 	s.imports.Set("componentConfiguration.seedConfig", s.SeedConfig())
 	s.reconcile().wantExit(3).wantNoWrites().wantStderr("is hibernated", "is workerless", "--skip-check shoot")
+	s.run("status", "-o", "json").wantExit(3).wantResult("json", map[string]string{"gardenOnly": "true"}).wantStdout("is hibernated", "not registered")
 
 	s.imports.Set("skipChecks", []string{"shoot"})
 	s.reconcile().wantExit(2).wantNoWrites().wantStderr("shoot.copyBackupCredentials", "has no credentials")

@@ -1,19 +1,9 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
-	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"log"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"strings"
 	"time"
 
 	authenticationv1alpha1 "github.com/gardener/gardener/pkg/apis/authentication/v1alpha1"
@@ -26,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -185,49 +174,23 @@ func (s *Seed) ReportShoot(ctx context.Context, shoot *gardencorev1beta1.Shoot, 
 	return s.Garden.Status().Patch(ctx, shoot, patch)
 }
 
-// ShortLivedKubeconfigs returns an address of the garden at which each adminkubeconfig claims to expire after the given time,
-// since the garden grants no less than ten minutes. Whoever uses the address acts as the administrator.
-func (s *Seed) ShortLivedKubeconfigs(lifetime time.Duration) (Access, error) {
-	garden, err := url.Parse(s.GardenAccess.Server)
-	if err != nil {
-		return Access{}, err
-	}
-	transport, err := rest.TransportFor(s.GardenAccess.RESTConfig())
-	if err != nil {
-		return Access{}, err
-	}
-	asksForKubeconfig := func(request *http.Request) bool { return strings.HasSuffix(request.URL.Path, "/adminkubeconfig") }
-	server := httptest.NewUnstartedServer(&httputil.ReverseProxy{
-		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
-		Rewrite: func(r *httputil.ProxyRequest) {
-			if r.SetURL(garden); asksForKubeconfig(r.In) {
-				r.Out.Header.Set("Accept", "application/json")
-				r.Out.Header.Del("Accept-Encoding")
-			}
-		},
-		ModifyResponse: func(response *http.Response) error {
-			if !asksForKubeconfig(response.Request) || response.StatusCode != http.StatusCreated {
-				return nil
-			}
-			var answer authenticationv1alpha1.AdminKubeconfigRequest
-			if err := errors.Join(json.NewDecoder(response.Body).Decode(&answer), response.Body.Close()); err != nil {
-				return err
-			}
-			answer.Status.ExpirationTimestamp = metav1.NewTime(time.Now().Add(lifetime))
-			body, err := json.Marshal(answer)
-			response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), -1
-			response.Header.Del("Content-Length")
-			return err
-		},
-	})
-	server.EnableHTTP2, server.TLS = true, &tls.Config{Certificates: []tls.Certificate{s.Garden.CA.Server().TLS()}}
-	server.StartTLS()
-	s.atRelease(server.Close)
-	return s.GardenAccess.Via(server.URL), nil
-}
-
 // ScheduleShoot creates a workerless Shoot that uses the Seed, which must be registered. Deleting it takes no more than Delete.
 func (s *Seed) ScheduleShoot(ctx context.Context) (*gardencorev1beta1.Shoot, error) {
+	shoot := s.scheduledShoot()
+	return shoot, s.createAdmitted(ctx, shoot)
+}
+
+// ScheduleShootWithWorkers is ScheduleShoot for one with workers. It works once for each lease.
+func (s *Seed) ScheduleShootWithWorkers(ctx context.Context) (*gardencorev1beta1.Shoot, error) {
+	shoot := s.scheduledShoot()
+	if err := s.addWorkers(ctx, shoot, ShootOptions{}); err != nil {
+		return nil, err
+	}
+	shoot.Spec.Networking.Nodes, shoot.Spec.Networking.Pods = new("100.80.0.0/16"), new("100.96.0.0/11")
+	return shoot, s.createAdmitted(ctx, shoot)
+}
+
+func (s *Seed) scheduledShoot() *gardencorev1beta1.Shoot {
 	shoot := s.shoot("user-" + rand.String(8))
 	shoot.Spec.SeedName = &s.Name
 	shoot.Spec.DNS = &gardencorev1beta1.DNS{
@@ -235,7 +198,7 @@ func (s *Seed) ScheduleShoot(ctx context.Context) (*gardencorev1beta1.Shoot, err
 		Providers: []gardencorev1beta1.DNSProvider{{Type: new("unmanaged"), Primary: new(true)}},
 	}
 	shoot.Spec.Networking = &gardencorev1beta1.Networking{Services: new("100.64.0.0/13")}
-	return shoot, s.createAdmitted(ctx, shoot)
+	return shoot
 }
 
 // CreateBackupEntry creates a BackupEntry in the BackupBucket of the Seed, which must be registered with a backup.

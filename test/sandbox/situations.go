@@ -73,8 +73,17 @@ func (s *Seed) InstallAutoscalerCRD(ctx context.Context) error {
 // DenyGardenlet has the seed cluster refuse the gardenlet's writes to a resource, such as "namespaces", with the message
 // "denied by the sandbox". It returns when that is in force. So does the function that lifts it.
 func (s *Seed) DenyGardenlet(ctx context.Context, resource schema.GroupResource) (lift func() error, err error) {
+	return s.deny(ctx, "system:serviceaccount:garden:gardenlet", resource, "CREATE, UPDATE")
+}
+
+// DenyJob is DenyGardenlet for the administrator, and for one operation, such as DELETE.
+func (s *Seed) DenyJob(ctx context.Context, resource schema.GroupResource, operation string) (lift func() error, err error) {
+	return s.deny(ctx, "admin", resource, operation)
+}
+
+func (s *Seed) deny(ctx context.Context, user string, resource schema.GroupResource, operations string) (lift func() error, err error) {
 	name := "deny-" + resource.Resource
-	if err := s.Cluster.ApplyYAML(ctx, fmt.Sprintf(denialPolicy, name, resource.Group, resource.Resource)); err != nil {
+	if err := s.Cluster.ApplyYAML(ctx, fmt.Sprintf(denialPolicy, name, resource.Group, resource.Resource, operations, user)); err != nil {
 		return nil, err
 	}
 	// The policy also refuses one ConfigMap, which tells when the API server has loaded it.
@@ -103,10 +112,10 @@ metadata: {name: %[1]q}
 spec:
   matchConstraints:
     resourceRules:
-    - {apiGroups: [%[2]q], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [%[3]q]}
+    - {apiGroups: [%[2]q], apiVersions: ["*"], operations: [%[4]s], resources: [%[3]q]}
     - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps], resourceNames: [%[1]q]}
   validations:
-  - expression: request.name != %[1]q && request.userInfo.username != "system:serviceaccount:garden:gardenlet"
+  - expression: request.name != %[1]q && request.userInfo.username != %[5]q
     message: denied by the sandbox
 ---
 apiVersion: admissionregistration.k8s.io/v1

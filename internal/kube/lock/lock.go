@@ -100,11 +100,14 @@ func Acquire(ctx context.Context, clusters cluster.Pair, seedName string, clock 
 // Guard returns a context whose writes wait while renewal fails, and that ends if another run takes the Lease.
 func (l *Lock) Guard(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
-	context.AfterFunc(l.lost, func() { cancel(context.Cause(l.lost)) })
+	context.AfterFunc(l.lost, func() { cancel(l.Loss()) })
 	return cluster.WithWriteGate(ctx, func(ctx context.Context) error {
 		err := wait.PollUntilContextCancel(ctx, renewEvery/10, true, func(context.Context) (bool, error) {
-			return l.clock.Now().Before(*l.safeUntil.Load()), context.Cause(l.lost)
+			return l.clock.Now().Before(*l.safeUntil.Load()), l.Loss()
 		})
+		if l.Lost() {
+			return l.Loss()
+		}
 		if cause := l.renewalErr.Load(); err != nil && cause != nil {
 			err = errors.Join(err, *cause)
 		}
@@ -117,6 +120,9 @@ func (l *Lock) Guard(ctx context.Context) context.Context {
 
 // Lost reports whether the lock was taken from this run. No lock was never lost.
 func (l *Lock) Lost() bool { return l != nil && l.lost.Err() != nil }
+
+// Loss says how the lock was taken from this run, if it was.
+func (l *Lock) Loss() error { return context.Cause(l.lost) }
 
 // Release deletes the Lease, also when the run was interrupted.
 func (l *Lock) Release(ctx context.Context) {

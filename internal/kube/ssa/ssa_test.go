@@ -92,3 +92,33 @@ spec: {dnsPolicy: nobody's, containers: [{name: shared, image: both}]}`)
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+func TestForeignFields(t *testing.T) {
+	live := decode(t, `
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  managedFields:
+  - manager: helm
+    fieldsV1: {f:spec: {f:minReadySeconds: {}}}
+  - manager: kube-controller-manager
+    subresource: status
+    fieldsV1: {f:status: {f:replicas: {}}}
+  - manager: kube-controller-manager
+    fieldsV1: {f:metadata: {f:annotations: {.: {}, f:deployment.kubernetes.io/revision: {}}}}
+  - manager: kubectl-edit
+    fieldsV1:
+      f:spec:
+        f:replicas: {}
+        f:template:
+          f:spec:
+            f:nodeSelector: {}
+            f:containers: {'k:{"name":"gardenlet"}': {f:env: {'k:{"name":"DEBUG"}': {.: {}, f:name: {}, f:value: {}}}}}`)
+	want := []ForeignField{
+		{Path: "spec.template.spec.containers[gardenlet].env[DEBUG]", Manager: "kubectl-edit"},
+		{Path: "spec.template.spec.nodeSelector", Manager: "kubectl-edit"},
+	}
+	if diff := cmp.Diff(want, ForeignFields(live, decode(t, "{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 2}}"))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

@@ -40,7 +40,7 @@ func goodInput(purpose model.Purpose) *Input {
 	}
 	s.View.Seed.Finalizers, s.View.Seed.Status.Gardener = []string{"gardener"}, &gardencorev1beta1.Gardener{Version: "v1.155.2"}
 	in := &Input{
-		Snapshot: s, Plan: &model.Plan{}, Review: model.Review{Lacking: model.Read[[]string](nil)},
+		Snapshot: s, Plan: &model.Plan{}, Review: &model.Review{Lacking: model.Read[[]string](nil)},
 		Desired: &model.Desired{ChartVersion: semver.MustParse("v1.155.2"), Config: &model.Config{
 			Imports:       &imports.Imports{},
 			Image:         model.Image{Version: semver.MustParse("v1.155.2")},
@@ -52,6 +52,16 @@ func goodInput(purpose model.Purpose) *Input {
 	}
 	present(known.GardenerInfo, map[string]string{"gardenerAPIServer": "version: v1.155.2"})(in)
 	return in
+}
+
+// starting has the plan start pods with the imports' configuration, and then makes the changes.
+func starting(changes ...func(*Input)) func(*Input) {
+	return func(in *Input) {
+		in.Plan.Start = &model.Start{Configuration: in.Desired.Config.Configuration, Version: in.Desired.Config.Image.Version}
+		for _, change := range changes {
+			change(in)
+		}
+	}
 }
 
 func present(ref object.Ref, data map[string]string) func(*Input) {
@@ -90,16 +100,26 @@ func TestWhichChecksApply(t *testing.T) {
 	}{
 		"reconcile": {
 			purpose: model.ToReconcile,
-			passed:  "identity owner paused version-skew upgrade-path chart-version networks garden-ca admission credentials permissions",
+			passed: "identity owner paused version-skew upgrade-path chart-version feature-gates networks garden-ca self-hosted proxy-port " +
+				"vpa seed-secrets cordon interruptions admission quota credentials permissions",
 		},
-		"delete":      {purpose: model.ToDelete, passed: "identity owner paused permissions in-use gardenlet-alive"},
-		"rebootstrap": {purpose: model.ToRebootstrap, passed: "identity paused garden-ca permissions"},
+		"delete": {purpose: model.ToDelete, passed: "identity owner paused admission permissions in-use gardenlet-alive"},
+		"a delete that revives the gardenlet": {
+			purpose: model.ToDelete, change: starting(),
+			passed: "identity owner paused version-skew feature-gates networks garden-ca self-hosted proxy-port admission quota permissions " +
+				"in-use gardenlet-alive",
+		},
+		"rebootstrap": {
+			purpose: model.ToRebootstrap, change: starting(),
+			passed: "identity paused version-skew feature-gates networks garden-ca self-hosted proxy-port vpa seed-secrets cordon " +
+				"interruptions admission quota permissions",
+		},
 		"with no seed cluster": {
 			purpose: model.ToReconcile, change: func(in *Input) { in.Snapshot.Setting.Scope = model.RegisterOnly }, passed: "owner admission credentials permissions",
 		},
 		"a delete with no Gardener": {
 			purpose: model.ToDelete, change: func(in *Input) { in.Snapshot.Setting.Scope = model.IntegrationTest },
-			passed: "identity owner paused permissions", skipped: "in-use gardenlet-alive",
+			passed: "identity owner paused admission permissions", skipped: "in-use gardenlet-alive",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

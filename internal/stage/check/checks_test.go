@@ -89,6 +89,7 @@ func TestPaused(t *testing.T) {
 		{"with no note", func(in *Input) {
 			in.Snapshot.View.Deployment.Annotations = map[string]string{object.PausedAnnotation: ""}
 		}, Refused, `/paused=""`},
+		{"a paused rollout", starting(func(in *Input) { in.Snapshot.View.Deployment.Spec.Paused = true }), Refused, "rollout resume"},
 	})
 }
 

@@ -247,6 +247,7 @@ var goalNames = map[model.Goal]string{
 func outline(steps []model.Step) (lines []string) {
 	shorten := strings.NewReplacer(
 		known.BootstrapToken(seedName).Name, "token", "ConfigMap/"+object.Manager, "inventory", known.PreviousKubeconfig.Name, "previous",
+		"Secret/"+known.Checkpoint.Name, "checkpoint",
 		"Deployment/gardenlet", "Deployment", "Seed/"+seedName, "Seed", " CertificateSigningRequest/"+known.CertificateRequest(seedName).Name, "",
 	)
 	for _, step := range steps {
