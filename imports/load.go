@@ -93,12 +93,14 @@ func (in *Imports) unusedFields() (warnings []string) {
 		return nil
 	}
 	for name, set := range map[string]bool{
-		"seedCluster":             in.SeedCluster != nil,
-		"seedKubeconfigSecret":    in.SeedKubeconfigSecret != nil,
-		"deploymentConfiguration": in.DeploymentConfiguration != nil,
-		"gardenletKubeconfig":     in.GardenletKubeconfig != "",
-		"chart":                   in.Chart != "",
-		"chartValues":             len(in.ChartValues) > 0,
+		"seedCluster":              in.SeedCluster != nil,
+		"seedKubeconfigSecret":     in.SeedKubeconfigSecret != nil,
+		"deploymentConfiguration":  in.DeploymentConfiguration != nil,
+		"gardenletKubeconfig":      in.GardenletKubeconfig != "",
+		"chart":                    in.Chart != "",
+		"rollbackOnFailure":        in.RollbackOnFailure,
+		"maxInterruptedOperations": in.MaxInterruptedOperations != nil,
+		"chartValues":              len(in.ChartValues) > 0,
 	} {
 		if set {
 			warnings = append(warnings, name+" is ignored: registerOnly deploys no gardenlet")

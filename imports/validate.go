@@ -190,16 +190,8 @@ func (v *validator) chart(path *field.Path, source string, builtins ...string) {
 }
 
 func (v *validator) restarts(in *Imports) {
-	const noPods = "registerOnly restarts no gardenlet, so this has no effect"
-	if in.RegisterOnly && in.RollbackOnFailure {
-		v.fault(field.NewPath("rollbackOnFailure"), noPods)
-	}
-	switch path := field.NewPath("maxInterruptedOperations"); {
-	case in.MaxInterruptedOperations == nil:
-	case in.RegisterOnly:
-		v.fault(path, noPods)
-	case *in.MaxInterruptedOperations < 0:
-		v.fault(path, "must not be negative; leave it out for no limit")
+	if limit := in.MaxInterruptedOperations; limit != nil && *limit < 0 {
+		v.fault(field.NewPath("maxInterruptedOperations"), "must not be negative; leave it out for no limit")
 	}
 }
 
