@@ -65,7 +65,7 @@ func newRun(t *testing.T, late time.Duration) *run {
 	t.Helper()
 	logger, hook := logtest.NewNullLogger()
 	r := &run{t: t, clock: testingclock.NewFakeClock(start.Add(late)), log: hook, onWait: func() { t.Error("the run waits for the lock") }}
-	ctx, cancel := context.WithTimeout(t.Context(), sandbox.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), sandbox.WaitLimit)
 	t.Cleanup(cancel)
 	r.ctx = progress.NewReporter(&redact.Secrets{}, logger, func(progress.Event) { r.onWait() }).Into(ctx)
 

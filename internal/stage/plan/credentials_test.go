@@ -74,7 +74,7 @@ func TestTheWayBack(t *testing.T) {
 		request certificate
 		patch Secret/kubeconfig
 		update Deployment
-		wait Deployment until healthy`
+		expect Seed, wait Deployment until healthy`
 
 	runTable(t, (*situation).reconcile, map[string]row{
 		"is not needed at the same address": {given: installed(storing(kubeconfigFor(here, "eu-2", time.Hour))), want: inPlace},
@@ -98,7 +98,7 @@ func TestTheWayBack(t *testing.T) {
 			patch Secret/kubeconfig
 			delete Secret/previous
 			update Deployment
-			wait Deployment until healthy`},
+			expect Seed, wait Deployment until healthy`},
 		"is found where the released version kept it": {
 			given: installed(storing(unproven), at(there), edited(kubeconfigRef, "data: {previous-kubeconfig: "+base64.StdEncoding.EncodeToString(proven)+"}")),
 			also:  goesBackToProven, want: strings.Replace(proof, "connected", "connected\npatch Secret/kubeconfig", 1) + `

@@ -96,7 +96,7 @@ func TestInstall(t *testing.T) {
 			create inventory
 			update ConfigMap/config-1, update PriorityClass/critical, update Service/gardenlet
 			update Deployment
-			wait Deployment until healthy
+			expect Seed, wait Deployment until healthy
 			update Service/gardenlet
 			update inventory`,
 			also: func(t *testing.T, plan *model.Plan) {
@@ -130,7 +130,7 @@ func TestChange(t *testing.T) {
 			update inventory
 			create ConfigMap/config-2
 			update Deployment
-			wait Deployment until healthy
+			expect Seed, wait Deployment until healthy
 			delete ConfigMap/config-1
 			update inventory`},
 		"an old object that has lost our label stays": {given: installed(configured("logLevel: debug"), func(s *situation) {
@@ -139,7 +139,7 @@ func TestChange(t *testing.T) {
 			update inventory
 			create ConfigMap/config-2
 			update Deployment
-			wait Deployment until healthy
+			expect Seed, wait Deployment until healthy
 			update inventory`},
 		"a stopped gardenlet is scaled up": {given: installed(edited(known.Deployment, "spec: {replicas: 0}")), want: `
 			update Deployment
@@ -168,7 +168,7 @@ func TestChange(t *testing.T) {
 			delete(s.live, known.Deployment)
 		}), want: `
 			create Deployment
-			wait Deployment until healthy`},
+			expect Seed, wait Deployment until healthy`},
 		"a Seed that is being deleted gets its gardenlet, and the run fails": {given: installed(func(s *situation) {
 			s.terminate(seedRef)
 			delete(s.live, known.Deployment)
@@ -198,7 +198,7 @@ func TestTheBackupSecret(t *testing.T) {
 	const rotation = `
 		update Secret/backup
 		update Deployment
-		wait Deployment until healthy`
+		expect Seed, wait Deployment until healthy`
 
 	runTable(t, (*situation).reconcile, map[string]row{
 		"new credentials restart the pods": {

@@ -41,7 +41,7 @@ func TestRollback(t *testing.T) {
 			create ConfigMap/config-2
 			update Deployment`
 		waitOrGoBack = `
-			wait Deployment until healthy
+			expect Seed, wait Deployment until healthy
 			else update Deployment
 			else wait Deployment until healthy
 			else delete ConfigMap/config-2
@@ -51,7 +51,7 @@ func TestRollback(t *testing.T) {
 		prune = `
 			delete ConfigMap/config-1
 			update inventory`
-		withoutRollback = change + "\nwait Deployment until healthy" + prune
+		withoutRollback = change + "\nexpect Seed, wait Deployment until healthy" + prune
 	)
 	debug := configured("logLevel: debug")
 	backToTheFirst := func(t *testing.T, plan *model.Plan) {
@@ -77,7 +77,7 @@ func TestRollback(t *testing.T) {
 				plan, _ := s.reconcile()
 				s.store(plan.Steps[0].Actions())
 			}, crashed),
-			also: backToTheFirst, want: waitOrGoBack + prune,
+			also: backToTheFirst, want: strings.Replace(waitOrGoBack, "expect Seed, ", "", 1) + prune,
 		},
 		"not over a minor version": {given: installed(working, debug, toVersion("v1.156.0")), also: none("another minor version"), want: withoutRollback},
 		"not to pods that crash":   {given: installed(working, debug, crashed), also: none("no working gardenlet"), want: withoutRollback},

@@ -38,7 +38,8 @@ func TestMergeIntoTheLiveSeed(t *testing.T) {
 	} {
 		w := wantedSeed{claims: c.claims, earlier: c.earlier}
 		w.merge(manifest(seedRef, c.live), manifest(seedRef, c.declared))
-		if diff := cmp.Diff([]any{manifest(seedRef, c.want).Object, c.cordon}, []any{w.manifest.Object, w.cordon}); diff != "" {
+		cordon := describeCordon(manifest(seedRef, c.live), c.claims.Union(c.earlier))
+		if diff := cmp.Diff([]any{manifest(seedRef, c.want).Object, c.cordon}, []any{w.manifest.Object, cordon}); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
