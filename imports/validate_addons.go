@@ -89,6 +89,8 @@ func (v *validator) deliverable(path *field.Path, content map[string]any, templa
 			v.fault(path, "cannot be a key: YAML would take it for a merge")
 		} else if templated && strings.Contains(fmt.Sprint(scalar), "<no value>") {
 			v.fault(path, "has the text <no value>, which Helm removes from all that it renders")
+		} else if templated && strings.ContainsAny(fmt.Sprint(scalar), "\u2028\u2029") {
+			v.fault(path, "has the character U+2028 or U+2029, at which Helm's toYaml breaks a line that it then does not indent: remove it")
 		}
 		return scalar
 	})

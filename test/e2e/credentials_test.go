@@ -159,7 +159,8 @@ func TestTheGardenMoves(t *testing.T) {
 		working := moveToSecondAddress(s)
 		started := s.StandIn.Stats().PodsStarted
 		s.imports.Set(gardenAddressPath, s.ClusterAccess.Server)
-		s.reconcile().wantExit(5).wantStderr("the gardenlet's kubeconfig stays as it was", "it does not trust "+s.ClusterAccess.Server)
+		s.reconcile().wantRefusedBy("garden-ca")
+		s.reconcile("--skip-check", "garden-ca").wantExit(5).wantStderr("the gardenlet's kubeconfig stays as it was", "it does not trust "+s.ClusterAccess.Server)
 		s.wantStoredAlone(working)
 		s.wantNoCertificateRequest()
 		s.wantPodsStarted(started, 0)

@@ -55,7 +55,7 @@ func TestASeedThatComesBackDuringADelete(t *testing.T) {
 
 		// A refusal's own exit code would promise that nothing was written.
 		r := j.wait().wantExit(1).wantStderr("has come back", "in-use", "Shoot/garden/"+shoot.Name, "Run reconcile to start it again")
-		if deletes := r.requests.Where(deletesSeed); len(deletes) != 1 {
+		if deletes := r.requests.OfKind(proxy.Write).Where(deletesSeed); len(deletes) != 1 {
 			t.Errorf("want one attempt to delete the Seed, got:\n%s", deletes)
 		}
 		s.endFaults()

@@ -248,7 +248,7 @@ func TestALastingErrorFailsEarly(t *testing.T) {
 // ageExtensionStatus moves a failure into the past. Times in a status are whole seconds, so a recent one may look like an answer.
 func (s *seed) ageExtensionStatus(name string) {
 	s.t.Helper()
-	failed, past := s.extension(name), metav1.NewTime(time.Now().Add(-time.Minute))
+	failed, past := s.extension(name), metav1.NewTime(time.Now().Add(-3*time.Second))
 	patch := client.MergeFrom(failed.DeepCopy())
 	failed.Status.LastError.LastUpdateTime, failed.Status.LastOperation.LastUpdateTime = &past, past
 	must(s.t, s.Cluster.Status().Patch(s.t.Context(), failed, patch))

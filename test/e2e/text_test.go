@@ -32,7 +32,7 @@ func awkwardText(random *rand.Rand) (text string) {
 
 // reconcileWithTexts reconciles imports that have the texts in every place that takes any text. The file is JSON, and the
 // texts go in last, since the test's own YAML library would change some.
-func reconcileWithTexts(s *seed, chart string, texts map[string]string) result {
+func reconcileWithTexts(s *seed, chart string, texts, chartTexts map[string]string) result {
 	var variables []sandbox.Document
 	for name, text := range texts {
 		variables = append(variables, sandbox.Document{"name": name, "value": text})
@@ -43,7 +43,7 @@ func reconcileWithTexts(s *seed, chart string, texts map[string]string) result {
 	imports.Get("componentConfiguration.seedConfig.metadata").(map[string]any)["annotations"] = texts
 	imports["imageVectorOverwrite"] = sandbox.Document{"images": []sandbox.Document{{"name": "a", "ref": "b:v1", "labels": texts}}}
 	imports["managedResources"] = []sandbox.Document{
-		{"name": "charted", "chart": chart, "values": sandbox.Document{"texts": texts}},
+		{"name": "charted", "chart": chart, "values": sandbox.Document{"texts": chartTexts}},
 		{"name": "plain", "manifests": []sandbox.Document{{
 			"apiVersion": "v1", "kind": "ConfigMap", "metadata": sandbox.Document{"namespace": "default", "name": "plain"}, "data": texts,
 		}}},
@@ -60,18 +60,24 @@ func TestAnyTextArrivesUnchangedOrIsRefusedByPath(t *testing.T) {
 	chart := chartWith(t, "data:{{ toYaml .Values.texts | nindent 2 }}\napiVersion: v1\nkind: ConfigMap\nmetadata: {namespace: default, name: charted}\n")
 
 	for _, fragment := range refusedFragments {
-		reconcileWithTexts(s, chart, map[string]string{"T": awkwardText(random) + fragment}).wantExit(2).wantNoWrites().wantStderr(
+		texts := map[string]string{"T": awkwardText(random) + fragment}
+		reconcileWithTexts(s, chart, texts, texts).wantExit(2).wantNoWrites().wantStderr(
 			"deploymentConfiguration.env[0].value: has", "deploymentConfiguration.podAnnotations.T: has", "seedConfig.metadata.annotations.T: has",
 			"imageVectorOverwrite.images[0].labels.T: has", "managedResources[0].values.texts.T: has", "managedResources[1].manifests[0].data.T: has")
 	}
-	reconcileWithTexts(s, chart, map[string]string{"T": "a <no value>"}).wantExit(2).wantNoWrites().
-		wantStderr("managedResources[0].values.texts.T: has the text <no value>")
-
-	texts := map[string]string{}
-	for i := range 300 {
-		texts[fmt.Sprint("T", i)] = awkwardText(random)
+	for _, text := range []string{"a <no value>", "a\u2028b", "a\u2029b"} {
+		reconcileWithTexts(s, chart, map[string]string{"T": text}, map[string]string{"T": text}).wantExit(2).wantNoWrites().
+			wantStderr("managedResources[0].values.texts.T: has the")
 	}
-	reconcileWithTexts(s, chart, texts).wantExit(0)
+
+	texts, chartTexts := map[string]string{}, map[string]string{}
+	for i := range 300 {
+		name := fmt.Sprint("T", i)
+		if texts[name] = awkwardText(random); !strings.ContainsAny(texts[name], "\u2028\u2029") {
+			chartTexts[name] = texts[name]
+		}
+	}
+	reconcileWithTexts(s, chart, texts, chartTexts).wantExit(0)
 
 	pod, variables := s.deployment().Spec.Template, map[string]string{}
 	for _, variable := range pod.Spec.Containers[0].Env {
@@ -89,7 +95,7 @@ func TestAnyTextArrivesUnchangedOrIsRefusedByPath(t *testing.T) {
 		"a chart's value": get[corev1.ConfigMap](t, s.Cluster, "default/charted").Data,
 	} {
 		for name, want := range texts {
-			if live[name] != want {
+			if _, sent := chartTexts[name]; live[name] != want && (sent || place != "a chart's value") {
 				t.Errorf("%s %+q has arrived as %+q", place, want, live[name])
 			}
 		}

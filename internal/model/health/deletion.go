@@ -37,7 +37,7 @@ func HeldBy(live *object.Object) []string {
 	if len(reasons) == 0 {
 		return []string{"it is terminating"}
 	}
-	return reasons
+	return slices.Compact(reasons)
 }
 
 // HowToRelease says that another's finalizers keep a deleted object, and what to do about it.

@@ -84,13 +84,13 @@ func TestTheWayBack(t *testing.T) {
 			create Secret/previous
 			patch Secret/kubeconfig
 			update Deployment` + proof + `
-			wait Deployment until healthy`},
+			expect Seed, wait Deployment until healthy`},
 		"stays the proven one after a killed move": {given: installed(killedMove, at("https://third.invalid")), also: goesBackToProven, want: `
 			request certificate
 			update Secret/previous
 			patch Secret/kubeconfig
 			update Deployment` + proof + `
-			wait Deployment until healthy`},
+			expect Seed, wait Deployment until healthy`},
 		"serves the run that finishes a killed move": {given: installed(killedMove, at(there)), also: goesBackToProven, want: proof + `
 			wait Deployment until healthy`},
 		"is dropped when the address is taken back": {given: installed(killedMove, at(here)), want: `

@@ -318,7 +318,7 @@ func runTable(t *testing.T, operation func(*situation) (*model.Plan, error), row
 func (s *situation) liveObjects() map[string]*object.Object {
 	all := map[string]*object.Object{}
 	for ref, live := range s.live {
-		all[ref.String()] = live
+		all[string(ref.Side)+" "+ref.String()] = live
 	}
 	return all
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -143,6 +144,9 @@ func receiverOf(ctx context.Context, clusters cluster.Pair, declared imports.Man
 		if shoot, err = extensions.ShootFromCluster(hosted); err != nil {
 			return "", "", err
 		}
+	}
+	if hosted == nil && !strings.HasPrefix(declared.Namespace, "shoot-") {
+		return "", "", failure.Invalid.New("it has no class, and %s is not the control plane of a Shoot, whose name starts with shoot-", declared.Namespace)
 	}
 	if shoot == nil || shoot.DeletionTimestamp != nil {
 		return "", "", errNoShoot

@@ -93,7 +93,7 @@ func (w *Waiter) watchGardenlet(level health.Level) (*watch.Waiter, func() healt
 	if seesBuckets && level == health.Healthy {
 		buckets = watch.Add[gardencorev1beta1.BackupBucket](watcher, known.BackupBuckets, client.MatchingFields{core.BackupBucketSeedName: name})
 	}
-	watcher.Topic = health.Topic
+	watcher.Topic = func(missing string) string { return w.View.Topic(missing) }
 	return watcher, func() health.View {
 		return health.View{
 			Deployment: deployment.One(), ReplicaSets: sets.All(), Pods: pods.All(), Seed: seed.One(), Lease: lease.One(),
