@@ -21,9 +21,21 @@ const subject = "imports"
 //
 // Unknown fields of componentConfiguration are kept: whether they are faults depends on the gardenlet's version.
 func Load(r io.Reader) (*Imports, []string, error) {
-	value, err := decode.Parse(r, decode.MaxSize)
+	file, err := parseFile(r)
 	if err != nil {
 		return nil, nil, err
+	}
+	in, l := loadFields(file)
+	if len(l.faults) > 0 {
+		return nil, l.warnings, decode.Invalid(subject, slices.Concat(l.faults, l.undecided))
+	}
+	return in, l.warnings, nil
+}
+
+func parseFile(r io.Reader) (map[string]any, error) {
+	value, err := decode.Parse(r, decode.MaxSize)
+	if err != nil {
+		return nil, err
 	}
 	file, isMap := value.(map[string]any)
 	if !isMap || len(file) == 0 {
@@ -31,17 +43,21 @@ func Load(r io.Reader) (*Imports, []string, error) {
 		if !isMap && value != nil {
 			problem = "not a map of fields"
 		}
-		return nil, nil, failure.Invalid.New("the imports are %s", problem).
+		return nil, failure.Invalid.New("the imports are %s", problem).
 			WithRemedy("Start from the file that `landscaper-gardenlet init` prints.")
 	}
+	return file, nil
+}
 
+// loadFields returns the imports as far as they can be read, and what it has found on the way.
+func loadFields(file map[string]any) (*Imports, loader) {
 	var l loader
 	in := l.decode(file)
 	in.Default()
-	if faults := decode.Followed(l.faults, in.faults()); len(faults) > 0 {
-		return nil, l.warnings, decode.Invalid(subject, slices.Concat(faults, l.undecided))
+	if l.faults = decode.Followed(l.faults, in.faults()); len(l.faults) == 0 {
+		l.warnings = append(l.warnings, in.unusedFields()...)
 	}
-	return in, slices.Concat(l.warnings, in.unusedFields()), nil
+	return in, l
 }
 
 // loader brings a file into the one form that decodes as Imports, and collects what it finds on the way.

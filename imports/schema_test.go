@@ -12,12 +12,12 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
-func TestSchema(t *testing.T) {
-	schema, err := jsonschema.NewCompiler().Compile("imports.schema.json")
+func schemaOf(t *testing.T, file string) (validate func(text string) error) {
+	schema, err := jsonschema.NewCompiler().Compile(file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	validate := func(text string) error {
+	return func(text string) error {
 		data, err := decode.Read(strings.NewReader(text), decode.MaxSize)
 		if err != nil {
 			t.Fatal(err)
@@ -28,7 +28,10 @@ func TestSchema(t *testing.T) {
 		}
 		return schema.Validate(value)
 	}
+}
 
+func TestSchema(t *testing.T) {
+	validate := schemaOf(t, "imports.schema.json")
 	examples, _ := filepath.Glob("examples/*.yaml")
 	if len(examples) == 0 {
 		t.Fatal("there are no examples")

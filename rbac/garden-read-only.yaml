@@ -47,10 +47,10 @@ rules:
 - apiGroups: [security.gardener.cloud]
   resources: [workloadidentities]
   verbs: [get]
-# The check owner.
+# The check owner, and status --all.
 - apiGroups: [seedmanagement.gardener.cloud]
   resources: [gardenlets, managedseeds]
-  verbs: [get]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -83,7 +83,7 @@ metadata: {namespace: gardener-system-seed-lease, name: landscaper-gardenlet-rea
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: [get]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -49,10 +49,10 @@ rules:
 - apiGroups: [security.gardener.cloud]
   resources: [workloadidentities]
   verbs: [get]
-# The check owner.
+# The check owner, and status --all.
 - apiGroups: [seedmanagement.gardener.cloud]
   resources: [gardenlets, managedseeds]
-  verbs: [get]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

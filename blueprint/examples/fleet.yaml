@@ -29,6 +29,8 @@ spec:
         logLevel: debug
       deploymentConfiguration:
         replicaCount: 1
+    # eu-2 is in no wave, and so changes only after eu-1 has succeeded.
+    waves: [[eu-1]]
     seeds:
       eu-1:
         componentConfiguration:

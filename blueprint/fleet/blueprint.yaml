@@ -16,6 +16,8 @@ imports:
 - {name: seeds, type: data, required: true, schema: {}}
 # The seeds' clusters, under the same keys. A seed with shoot, seedKubeconfigSecret or registerOnly has none here.
 - {name: seedClusters, type: targetMap, required: false, targetType: landscaper.gardener.cloud/kubernetes-cluster}
+# Lists of keys. A seed starts when all of the list before it have succeeded. Seeds in no list come last.
+- {name: waves, type: data, required: false, schema: {type: array, items: {type: array, minItems: 1, items: {type: string}}}}
 
 # These go to every seed. A seed's own field of the same name replaces the fleet's.
 - {name: parent, type: data, required: false, schema: {}}

@@ -9,6 +9,17 @@
       {{- $errors = append $errors (printf "seeds.%s must be a map of the seed's fields" $key) }}
     {{- end }}
   {{- end }}
+  {{- $placed := dict }}
+  {{- range $wave := .imports.waves }}
+    {{- range $key := $wave }}
+      {{- if not (hasKey $.imports.seeds $key) }}
+        {{- $errors = append $errors (printf "waves has the key %q, and seeds does not" $key) }}
+      {{- else if hasKey $placed $key }}
+        {{- $errors = append $errors (printf "waves has the key %q twice" $key) }}
+      {{- end }}
+      {{- $_ := set $placed $key true }}
+    {{- end }}
+  {{- end }}
   {{- range $key, $_ := .imports.seedClusters }}
     {{- if not (hasKey $.imports.seeds $key) }}
       {{- $errors = append $errors (printf "seedClusters has the key %q, and seeds does not" $key) }}

@@ -11,10 +11,14 @@ schedule: ""
 timeZone: ""
 suspend: false
 
-# Required: the Secret with the imports file.
+# Required, unless there is a fleet: the Secret with the imports file.
 imports:
   secretName: ""
   key: imports.yaml
+# Instead, a Secret with a fleet file. Its other keys are the files that the fleet names.
+fleet:
+  secretName: ""
+  key: fleet.yaml
 # A ConfigMap with a component descriptor. Without it, the imports name the gardenlet's image.
 componentDescriptor:
   configMapName: ""

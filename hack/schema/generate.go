@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
@@ -19,12 +21,13 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 )
 
-func generate() (*jsonschema.Schema, error) {
+// reflected is the schema of a kind of file, with what both kinds have in common.
+func reflected(file any, kind string) (*jsonschema.Schema, error) {
 	reflector := jsonschema.Reflector{Anonymous: true, ExpandedStruct: true, Namer: definitionName, Mapper: formInFiles, AdditionalFields: fieldsInFiles}
 	if err := reflector.AddGoComments(path.Dir(reflect.TypeFor[imports.Imports]().PkgPath()), "imports", jsonschema.WithFullComment()); err != nil {
 		return nil, err
 	}
-	root := reflector.Reflect(imports.Imports{})
+	root := reflector.Reflect(file)
 	for name, definition := range root.Definitions {
 		// Gardener's types require nothing here, since a parent or a Shoot may supply any field.
 		if !strings.HasPrefix(name, "imports.") {
@@ -34,17 +37,38 @@ func generate() (*jsonschema.Schema, error) {
 	}
 	adapt(root)
 
-	root.Version, root.Title = "http://json-schema.org/draft-07/schema#", "Imports of landscaper-gardenlet"
-	root.Type, root.Extras, root.Required = "object", nil, []string{"apiVersion", "kind"}
+	root.Version, root.Title = "http://json-schema.org/draft-07/schema#", kind+" of landscaper-gardenlet"
+	root.Type, root.Extras, root.Required = "object", nil, append([]string{"apiVersion", "kind"}, root.Required...)
 	root.Properties.Value("apiVersion").Enum = []any{imports.APIVersion}
-	root.Properties.Value("kind").Enum = []any{imports.Kind}
-	root.Properties.Value("bootstrap").Enum = []any{
+	root.Properties.Value("kind").Enum = []any{kind}
+	cmp.Or(root.Definitions["imports.Imports"], root).Properties.Value("bootstrap").Enum = []any{
 		seedmanagementv1alpha1.BootstrapToken, seedmanagementv1alpha1.BootstrapServiceAccount, seedmanagementv1alpha1.BootstrapNone,
 	}
 	lifecycle := root.Definitions["imports.Lifecycle"].Properties
 	lifecycle.Value("reconcile").Enum = []any{imports.AfterGardenlet, imports.BeforeGardenlet}
 	lifecycle.Value("delete").Enum = []any{imports.First, imports.Last}
 	lifecycle.Value("migrate").Enum = []any{imports.First, imports.Last}
+	return root, nil
+}
+
+func importsSchema() (*jsonschema.Schema, error) { return reflected(imports.Imports{}, imports.Kind) }
+
+func fleetSchema() (*jsonschema.Schema, error) {
+	root, err := reflected(imports.FleetFile{}, imports.FleetKind)
+	if err != nil {
+		return nil, err
+	}
+	defaults := *root.Definitions["imports.Imports"]
+	defaults.Properties = jsonschema.NewProperties()
+	for name, property := range root.Definitions["imports.Imports"].Properties.FromOldest() {
+		if !slices.Contains(imports.AboutOneSeed, name) {
+			defaults.Properties.Set(name, property)
+		}
+	}
+	root.Definitions["imports.Defaults"] = &defaults
+	for _, holder := range []*jsonschema.Schema{root, root.Definitions["imports.FleetFileWave"]} {
+		holder.Properties.Value("defaults").Ref = "#/$defs/imports.Defaults"
+	}
 	return root, nil
 }
 

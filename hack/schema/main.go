@@ -1,4 +1,4 @@
-// Command schema generates the JSON Schema of the imports from their Go types.
+// Command schema generates the JSON Schemas of the imports and of a fleet from their Go types.
 package main
 
 import (
@@ -8,9 +8,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
-)
 
-const file = "imports/imports.schema.json"
+	"github.com/invopop/jsonschema"
+)
 
 func main() {
 	root := flag.String("root", ".", "the root folder of the module")
@@ -27,6 +27,10 @@ func run(root string, check bool) error {
 	if err := os.Chdir(root); err != nil {
 		return err
 	}
+	return errors.Join(refresh("imports/imports.schema.json", importsSchema, check), refresh("imports/fleet.schema.json", fleetSchema, check))
+}
+
+func refresh(file string, generate func() (*jsonschema.Schema, error), check bool) error {
 	schema, err := generate()
 	if err != nil {
 		return err

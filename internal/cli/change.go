@@ -20,17 +20,18 @@ func (a *app) reconcileCommand() *cobra.Command {
 		Use:   "reconcile",
 		Short: "Install, upgrade or repair the seed, and wait for its health",
 		Long: `Installs, upgrades or repairs the gardenlet, and waits until one of its current
-pods has reported the Seed healthy. With nothing to change, it writes nothing.`,
+pods has reported the Seed healthy. With nothing to change, it writes nothing.
+For a fleet, it checks all seeds first, and then changes them wave by wave.`,
 		Example: `  landscaper-gardenlet reconcile -f imports.yaml \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + "component-descriptor exports skip-check rollback-on-failure integration-test" + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + fleetFlags + "component-descriptor exports skip-check rollback-on-failure integration-test" + outputFlags),
 		Args:        cobra.NoArgs,
-		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+		RunE: a.withOneIf(func() bool { return stateFile != "" }, func(ctx context.Context, job *gardenlet.Job) error {
 			if stateFile == "" {
 				return a.export(ctx, job.Reconcile)
 			}
 			return a.export(ctx, func(ctx context.Context) (*imports.Exports, error) { return job.Restore(ctx, stateFile) })
-		}),
+		}, a.reconcileFleet),
 	}
 	command.Flags().StringVar(&stateFile, "restore", "", "restore the extensions from the state `file` that migrate wrote")
 	return command
@@ -45,7 +46,7 @@ func (a *app) deleteCommand() *cobra.Command {
 then deletes the seed's backup bucket. It shows what goes, and asks first.`,
 		Example: `  landscaper-gardenlet delete -f imports.yaml \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + "exports skip-check integration-test" + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + "seed exports skip-check integration-test" + outputFlags),
 		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			if confirmed {
@@ -105,7 +106,7 @@ restarts it, and waits until the Seed is healthy. It changes nothing else, and
 needs no imports.`,
 		Example: `  landscaper-gardenlet rebootstrap \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + "skip-check" + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + "seed skip-check" + outputFlags),
 		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			status, err := job.Rebootstrap(ctx, address)
@@ -129,7 +130,7 @@ func (a *app) migrateCommand() *cobra.Command {
 reconcile --restore can continue with it on another cluster.`,
 		Example: `  landscaper-gardenlet migrate -f imports.yaml --state state.json \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + "skip-check" + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + "seed skip-check" + outputFlags),
 		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) (err error) {
 			if r.Extensions, err = job.Migrate(ctx, r.StateFile); err != nil {

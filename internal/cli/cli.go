@@ -33,15 +33,21 @@ type app struct {
 	// log is nil until the command line has proved valid.
 	log      *logrus.Logger
 	terminal *terminal
-	// imports are nil until a job has loaded them.
+	// table takes the terminal's place while many seeds are at work.
+	table *liveTable
+	// command is the one that runs, and args are its whole command line.
+	command *cobra.Command
+	args    []string
+	// imports or fleet is set once the file has been loaded.
 	imports *imports.Imports
-	// job is nil for a command that needs none.
+	fleet   *imports.Fleet
+	// job is nil for a command that needs none, and for one that works on many seeds.
 	job *gardenlet.Job
 }
 
 // Run runs a command line, and returns the exit code. The version is empty outside a release.
 func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{version: versionOrModule(version), stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{version: versionOrModule(version), args: args, stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
@@ -90,7 +96,7 @@ Exit codes:
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	addGroup(root, "Prepare the input:", a.initCommand(), a.validateCommand(), a.renderCommand())
+	addGroup(root, "Prepare the input:", a.initCommand(), a.validateCommand(), a.renderCommand(), a.diffCommand())
 	addGroup(root, "Look, and write nothing:", a.checkCommand(), a.planCommand(), a.statusCommand())
 	addGroup(root, "Change the seed:", a.reconcileCommand(), a.deleteCommand(), a.rebootstrapCommand(), a.migrateCommand())
 	root.AddCommand(a.versionCommand())
@@ -116,6 +122,7 @@ func (a *app) start(command *cobra.Command, _ []string) error {
 	if err := errors.Join(a.flags.validate(command), command.ValidateRequiredFlags()); err != nil {
 		return err
 	}
+	a.command = command
 	return a.openLog()
 }
 
@@ -123,7 +130,7 @@ func (a *app) start(command *cobra.Command, _ []string) error {
 func (a *app) runOperation(command *cobra.Command, _ []string) error {
 	switch operation := container.OperationType(os.Getenv(container.OperationName)); operation {
 	case container.OperationReconcile:
-		return a.withJob(func(ctx context.Context, job *gardenlet.Job) error { return a.export(ctx, job.Reconcile) })(command, nil)
+		return a.withEither(func(ctx context.Context, job *gardenlet.Job) error { return a.export(ctx, job.Reconcile) }, a.reconcileFleet)(command, nil)
 	case container.OperationDelete:
 		return a.withJob(func(ctx context.Context, job *gardenlet.Job) error { return a.export(ctx, job.Delete) })(command, nil)
 	case "":

@@ -18,26 +18,45 @@ import (
 
 // export runs an operation, and writes its exports to their file and as the result.
 func (a *app) export(ctx context.Context, operation func(context.Context) (*imports.Exports, error)) error {
-	path := cmp.Or(a.flags.exports, os.Getenv(container.ExportsPathName))
-	if path != "" {
-		if err := tryWriting(path); err != nil {
-			return failure.Invalid.New("the exports cannot be written: %w", err)
-		}
+	if err := a.tryExports(); err != nil {
+		return err
 	}
 	exports, err := operation(ctx)
+	if err == nil {
+		err = a.writeExports(exports)
+	}
 	if err != nil {
 		return err
 	}
-	if path != "" {
-		content, err := json.MarshalIndent(exports, "", "  ")
-		if err == nil {
-			err = os.WriteFile(path, append(content, '\n'), 0o644)
-		}
-		if err != nil {
-			return fmt.Errorf("the operation succeeded, but its exports cannot be written: %w", err)
-		}
-	}
 	return show(a, exports, nil, printExports)
+}
+
+func (a *app) exportsPath() string {
+	return cmp.Or(a.flags.exports, os.Getenv(container.ExportsPathName))
+}
+
+func (a *app) tryExports() error {
+	if a.exportsPath() == "" {
+		return nil
+	}
+	if err := tryWriting(a.exportsPath()); err != nil {
+		return failure.Invalid.New("the exports cannot be written: %w", err)
+	}
+	return nil
+}
+
+func (a *app) writeExports(exports any) error {
+	if a.exportsPath() == "" {
+		return nil
+	}
+	content, err := json.MarshalIndent(exports, "", "  ")
+	if err == nil {
+		err = os.WriteFile(a.exportsPath(), append(content, '\n'), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("the operation succeeded, but its exports cannot be written: %w", err)
+	}
+	return nil
 }
 
 // tryWriting finds out before the operation what would otherwise fail after it. It leaves the file as it is.

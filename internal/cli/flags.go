@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,7 @@ type flags struct {
 	rollbackOnFailure, strict                   bool
 	seedInCluster, integrationTest              bool
 	timeout                                     time.Duration
-	skipChecks                                  []string
+	skipChecks, seeds, waves, exclude           []string
 	output, logLevel, logFormat, terminationLog string
 }
 
@@ -29,6 +30,7 @@ type flags struct {
 const (
 	outputFlags  = " output log-level log-format termination-log "
 	importsFlags = " imports timeout strict "
+	fleetFlags   = " seed wave exclude "
 	seedFlags    = " seed-kubeconfig seed-context seed-in-cluster "
 	clusterFlags = " garden-kubeconfig garden-context " + seedFlags
 )
@@ -39,27 +41,30 @@ const usesAnnotation = "shared flags"
 func uses(names string) map[string]string { return map[string]string{usesAnnotation: names} }
 
 var choices = map[string][]string{
-	"output":     {"text", "json", "yaml"},
+	"output":     {"text", "json", "yaml", "markdown"},
 	"log-format": {"text", "json"},
 	"log-level":  {"error", "warn", "info", "debug"},
 }
 
 func (f *flags) addTo(root *cobra.Command) {
 	set := root.PersistentFlags()
-	set.StringVarP(&f.imports, "imports", "f", "", "the imports `file`, or - for standard input (IMPORTS_PATH)")
+	set.StringVarP(&f.imports, "imports", "f", "", "the imports or fleet `file`, or - for standard input (IMPORTS_PATH)")
 	set.StringVar(&f.descriptor, "component-descriptor", "", "the `file` that names the gardenlet's image (COMPONENT_DESCRIPTOR_PATH)")
 	set.StringVar(&f.exports, "exports", "", "write the exports to this `file` (EXPORTS_PATH)")
-	set.StringVar(&f.gardenKubeconfig, "garden-kubeconfig", "", "the garden's kubeconfig `file`, instead of gardenCluster")
+	set.StringVar(&f.gardenKubeconfig, "garden-kubeconfig", "", "the garden's kubeconfig `file`, instead of gardenCluster (GARDEN_KUBECONFIG)")
 	set.StringVar(&f.gardenContext, "garden-context", "", "the `name` of the context to use in the garden's kubeconfig")
-	set.StringVar(&f.seedKubeconfig, "seed-kubeconfig", "", "the seed cluster's kubeconfig `file`, instead of seedCluster")
+	set.StringVar(&f.seedKubeconfig, "seed-kubeconfig", "", "the seed cluster's kubeconfig `file`, instead of seedCluster (SEED_KUBECONFIG)")
 	set.StringVar(&f.seedContext, "seed-context", "", "the `name` of the context to use in the seed cluster's kubeconfig")
 	set.BoolVar(&f.seedInCluster, "seed-in-cluster", false, "the seed cluster is the one that this pod runs in")
+	set.StringSliceVar(&f.seeds, "seed", nil, "in a fleet, choose the seed of this `name`; may be repeated")
+	set.StringSliceVar(&f.waves, "wave", nil, "in a fleet, choose the wave of this `name`; may be repeated")
+	set.StringSliceVar(&f.exclude, "exclude", nil, "in a fleet, leave out the seed of this `name`; may be repeated")
 	set.DurationVar(&f.timeout, "timeout", 0, "limit the whole run, instead of the imports' timeout (15m)")
 	set.StringSliceVar(&f.skipChecks, "skip-check", nil, "waive the check of this `name`; may be repeated")
 	set.BoolVar(&f.rollbackOnFailure, "rollback-on-failure", false, "undo a rollout that fails, as the imports' rollbackOnFailure does")
 	set.BoolVar(&f.strict, "strict", false, "refuse on any warning")
 	set.BoolVar(&f.integrationTest, "integration-test", false, "for two plain API servers: use no Gardener API, and wait for nothing")
-	set.StringVarP(&f.output, "output", "o", "text", "the result's `format`: text, json or yaml")
+	set.StringVarP(&f.output, "output", "o", "text", "the result's `format`: text, json, yaml or, for plan, diff and status, markdown")
 	set.StringVar(&f.logLevel, "log-level", "info", "the `level` to log from: error, warn, info or debug")
 	set.StringVar(&f.logFormat, "log-format", "text", "the log's `format`: text or json")
 	set.StringVar(&f.terminationLog, "termination-log", "", "also write a failure to this `file` (in a pod, "+podTerminationLog+")")
@@ -94,10 +99,12 @@ func (f *flags) validate(command *cobra.Command) error {
 	switch {
 	case f.seedInCluster && f.seedKubeconfig != "":
 		return errors.New("--seed-in-cluster and --seed-kubeconfig exclude each other")
-	case f.gardenContext != "" && f.gardenKubeconfig == "":
+	case f.gardenContext != "" && f.gardenKubeconfig == "" && os.Getenv(gardenVariable) == "":
 		return errors.New("--garden-context needs --garden-kubeconfig")
-	case f.seedContext != "" && f.seedKubeconfig == "":
+	case f.seedContext != "" && f.seedKubeconfig == "" && os.Getenv(seedVariable) == "":
 		return errors.New("--seed-context needs --seed-kubeconfig")
+	case f.output == "markdown" && !slices.Contains([]string{"plan", "diff", "status"}, command.Name()):
+		return errors.New("--output markdown is for plan, diff and status")
 	case f.imports == "-" && f.descriptor == "-":
 		return errors.New("only one of --imports and --component-descriptor can be standard input")
 	case command.Flags().Changed("timeout") && f.timeout <= 0:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -12,76 +11,93 @@ import (
 	"github.com/gardener/landscaper/apis/deployer/container"
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/fleet"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
 
-// withJob is the RunE of a command that works on a job.
-func (a *app) withJob(run func(context.Context, *gardenlet.Job) error) func(*cobra.Command, []string) error {
+type runE = func(*cobra.Command, []string) error
+
+// withJob is the RunE of a command that works on one seed, which may be one of a fleet.
+func (a *app) withJob(run func(context.Context, *gardenlet.Job) error) runE {
+	return a.withEither(run, nil)
+}
+
+// withOneIf is withEither for a command with a flag that works on one seed only.
+func (a *app) withOneIf(single func() bool, one func(context.Context, *gardenlet.Job) error, many func(context.Context, *fleet.Fleet) error) runE {
+	return func(command *cobra.Command, args []string) error {
+		if single() {
+			return a.withJob(one)(command, args)
+		}
+		return a.withEither(one, many)(command, args)
+	}
+}
+
+// withEither is the RunE of a command that can also work on a whole fleet.
+func (a *app) withEither(one func(context.Context, *gardenlet.Job) error, many func(context.Context, *fleet.Fleet) error) runE {
 	return func(command *cobra.Command, _ []string) error {
-		job, err := a.newJob()
+		var (
+			warnings []string
+			err      error
+		)
+		a.imports, a.fleet, warnings, err = a.load(cmp.Or(a.flags.imports, os.Getenv(container.ImportsPathName)))
+		if a.fleet != nil && many != nil {
+			return a.runFleet(command.Context(), many)
+		}
+		if a.fleet != nil {
+			a.job, err = a.jobOfFleet()
+		} else {
+			a.job, err = a.newJob(a.imports, warnings, a.flags.descriptor, err)
+		}
 		if err != nil {
 			return err
 		}
-		a.job = job
-		return run(command.Context(), job)
+		return one(command.Context(), a.job)
 	}
 }
 
-// newJob reads every input that the flags and variables name, and reports all their faults at once.
-func (a *app) newJob() (*gardenlet.Job, error) {
-	f := a.flags
-	options := gardenlet.Options{
-		SkipChecks: f.skipChecks, Timeout: f.timeout, IntegrationTest: f.integrationTest, Log: a.log,
-		RollbackOnFailure: f.rollbackOnFailure, Strict: f.strict,
-	}
-	if a.terminal != nil && a.log.IsLevelEnabled(logrus.InfoLevel) {
-		options.Progress = a.terminal.show
-	}
-
-	var errs [6]error
-	a.imports, options.Warnings, errs[0] = a.loadImports()
-	options.Imports = a.imports
-	options.Garden, errs[1] = kubeconfigByFlag("--garden-kubeconfig", f.gardenKubeconfig, f.gardenContext)
-	options.Seed, errs[2] = a.seedKubeconfig()
-
-	descriptor, err := a.openOptional("the component descriptor", f.descriptor, container.ComponentDescriptorPathName)
-	if errs[3] = err; descriptor != nil {
-		defer descriptor.Close()
-		options.ComponentDescriptor = descriptor
-	}
-	target, err := a.openOptional("the Target", "", container.TargetPathName)
-	if errs[4] = err; target != nil {
-		defer target.Close()
-		options.ResolvedTarget = target
-	}
-
-	var job *gardenlet.Job
-	job, errs[5] = gardenlet.New(options)
-	return job, errors.Join(errs[:]...)
-}
-
-// loadImports gives nil if none are named.
-func (a *app) loadImports() (_ *imports.Imports, warnings []string, _ error) {
-	path := cmp.Or(a.flags.imports, os.Getenv(container.ImportsPathName))
+// load gives neither imports nor a fleet for an empty path.
+func (a *app) load(path string) (*imports.Imports, *imports.Fleet, []string, error) {
 	if path == "" {
-		return nil, nil, nil
+		return nil, nil, nil, nil
 	}
 	file, err := a.open("the imports", path)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	defer file.Close()
+	return imports.LoadEither(file, path)
+}
 
-	loaded, warnings, err := imports.Load(file)
-	if err != nil {
-		return nil, warnings, fmt.Errorf("%s: %w", path, err)
+// newJob reads every other input that the flags and variables name, and reports all faults at once, after that of loading.
+func (a *app) newJob(in *imports.Imports, warnings []string, descriptorPath string, loadErr error) (*gardenlet.Job, error) {
+	f, named := a.flags, cmp.Or(in, &imports.Imports{})
+	options := gardenlet.Options{
+		Imports: in, Warnings: warnings, SkipChecks: f.skipChecks, Timeout: f.timeout, IntegrationTest: f.integrationTest, Log: a.log,
+		RollbackOnFailure: f.rollbackOnFailure, Strict: f.strict, Progress: a.liveSteps(),
 	}
-	return loaded, warnings, nil
+	errs := [7]error{loadErr}
+	if loadErr == nil && len(f.seeds)+len(f.waves)+len(f.exclude) > 0 {
+		errs[1] = failure.Invalid.New("--seed, --wave and --exclude choose among the seeds of a file of kind Fleet, and there is none")
+	}
+	options.Garden, errs[2] = a.gardenKubeconfig(named.GardenCluster != nil)
+	options.Seed, errs[3] = a.seedKubeconfig(named.NamesSeedCluster())
+	options.ComponentDescriptor, errs[4] = a.openOptional("the component descriptor", descriptorPath, container.ComponentDescriptorPathName)
+	options.ResolvedTarget, errs[5] = a.openOptional("the Target", "", container.TargetPathName)
+
+	var job *gardenlet.Job
+	job, errs[6] = gardenlet.New(options)
+	return job, errors.Join(errs[:]...)
+}
+
+// liveSteps is nil where the steps belong into the log.
+func (a *app) liveSteps() func(gardenlet.Event) {
+	if a.terminal == nil || !a.log.IsLevelEnabled(logrus.InfoLevel) {
+		return nil
+	}
+	return a.terminal.show
 }
 
 func (a *app) warn(warnings []string) {
@@ -102,7 +118,8 @@ func (a *app) open(what, path string) (io.ReadCloser, error) {
 }
 
 // openOptional tolerates a missing file that a variable names: the container deployer sets them all, file or not.
-func (a *app) openOptional(what, flag, variable string) (io.ReadCloser, error) {
+// The file stays open until the program ends.
+func (a *app) openOptional(what, flag, variable string) (io.Reader, error) {
 	path := cmp.Or(flag, os.Getenv(variable))
 	if path == "" {
 		return nil, nil
@@ -113,27 +130,4 @@ func (a *app) openOptional(what, flag, variable string) (io.ReadCloser, error) {
 		return nil, nil
 	}
 	return file, err
-}
-
-func (a *app) seedKubeconfig() (*rest.Config, error) {
-	if !a.flags.seedInCluster {
-		return kubeconfigByFlag("--seed-kubeconfig", a.flags.seedKubeconfig, a.flags.seedContext)
-	}
-	config, err := rest.InClusterConfig()
-	if err != nil {
-		return nil, failure.Invalid.New("--seed-in-cluster: %w", err).
-			WithRemedy("Run in a pod that has its ServiceAccount's token mounted.")
-	}
-	return config, nil
-}
-
-func kubeconfigByFlag(flag, path, context string) (*rest.Config, error) {
-	if path == "" {
-		return nil, nil
-	}
-	config, err := kubeconfig.FromFile(path, context)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	return config, nil
 }

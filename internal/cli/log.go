@@ -10,6 +10,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/fleet"
 )
 
 func (a *app) openLog() error {
@@ -37,7 +38,7 @@ func (a *app) openLog() error {
 type plainLines struct{}
 
 func (plainLines) Format(entry *logrus.Entry) ([]byte, error) {
-	message := entry.Message
+	message := withSeed(entry)
 	if took, ended := entry.Data[progress.TookField].(string); ended {
 		if duration, _ := time.ParseDuration(took); duration < time.Second {
 			return nil, nil // The next line shows that a quick step is over.
@@ -46,4 +47,12 @@ func (plainLines) Format(entry *logrus.Entry) ([]byte, error) {
 	}
 	level := strings.TrimSuffix(strings.ToUpper(entry.Level.String()), "ING")
 	return fmt.Appendf(nil, "%s %-5s %s\n", entry.Time.UTC().Format("15:04:05.000"), level, message), nil
+}
+
+// withSeed is an entry's message, after the name of its seed if it is one of a fleet.
+func withSeed(entry *logrus.Entry) string {
+	if seed, named := entry.Data[fleet.SeedField]; named {
+		return fmt.Sprintf("%s: %s", seed, entry.Message)
+	}
+	return entry.Message
 }

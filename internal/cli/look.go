@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/fleet"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
 
@@ -17,41 +18,55 @@ func (a *app) planCommand() *cobra.Command {
 hidden. It writes nothing, and works with read-only credentials.`,
 		Example: `  landscaper-gardenlet plan -f imports.yaml \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + "component-descriptor skip-check rollback-on-failure integration-test" + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + fleetFlags + "component-descriptor skip-check rollback-on-failure integration-test" + outputFlags),
 		Args:        cobra.NoArgs,
-		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
-			makePlan := job.Plan
-			if forDelete {
-				makePlan = job.PlanDelete
-			}
-			plan, err := makePlan(ctx)
-			if err == nil && exitCode && !plan.Empty {
-				err = errChanges
-			}
-			return show(a, plan, err, printPlan)
-		}),
 	}
+	one := func(ctx context.Context, job *gardenlet.Job) error {
+		makePlan := job.Plan
+		if forDelete {
+			makePlan = job.PlanDelete
+		}
+		plan, err := makePlan(ctx)
+		return show(a, plan, changesIf(exitCode && err == nil && !plan.Empty, err), printPlan)
+	}
+	command.RunE = a.withOneIf(func() bool { return forDelete }, one, func(ctx context.Context, f *fleet.Fleet) error {
+		plan, err := f.Plan(ctx)
+		return show(a, plan, changesIf(exitCode && err == nil && !plan.Empty, err), printFleetPlan)
+	})
 	command.Flags().BoolVar(&forDelete, "delete", false, "show what delete would remove")
 	command.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 6 if there are changes")
 	return command
 }
 
+func changesIf(changes bool, otherwise error) error {
+	if changes {
+		return errChanges
+	}
+	return otherwise
+}
+
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	var all bool
+	command := &cobra.Command{
 		Use:   "status",
 		Short: "Show the gardenlet's rollout and the Seed's health",
 		Long: `Shows the gardenlet's version, rollout and certificate, and the Seed's health.
-With imports, it also shows the add-ons and what reconcile would change.
-It fails if the seed is not healthy.`,
+With imports, it also shows the add-ons and what reconcile would change. For a
+fleet, and with --all, it shows a table. It fails if a seed is not healthy.`,
 		Example: `  landscaper-gardenlet status \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + "component-descriptor skip-check integration-test" + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + fleetFlags + "component-descriptor skip-check integration-test" + outputFlags),
 		Args:        cobra.NoArgs,
-		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+		RunE: a.withOneIf(func() bool { return all }, func(ctx context.Context, job *gardenlet.Job) error {
+			if all {
+				return a.statusOfAll(ctx, job)
+			}
 			status, err := job.Status(ctx)
 			return show(a, status, err, printStatus)
-		}),
+		}, a.fleetStatus),
 	}
+	command.Flags().BoolVar(&all, "all", false, "list every Seed of the garden, which alone is needed for that")
+	return command
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -65,7 +80,7 @@ func (a *app) checkCommand() *cobra.Command {
 its version and the user that it takes you for. It needs no imports.`,
 		Example: `  landscaper-gardenlet check \
     --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
-		Annotations: uses(importsFlags + clusterFlags + outputFlags),
+		Annotations: uses(importsFlags + clusterFlags + "seed" + outputFlags),
 		Args:        cobra.NoArgs,
 		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
 			connections, err := job.Check(ctx)

@@ -8,11 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/scaffold"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/fleet"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
 
@@ -58,7 +60,7 @@ func (a *app) scaffold(ctx context.Context, helmValues string) ([]byte, error) {
 		return content, err
 	}
 
-	config, err := a.seedKubeconfig()
+	config, err := a.seedKubeconfig(false)
 	if config == nil {
 		return scaffold.Imports(scaffold.Cluster{}), err
 	}
@@ -73,6 +75,8 @@ func (a *app) scaffold(ctx context.Context, helmValues string) ([]byte, error) {
 func (a *app) validateCommand() *cobra.Command {
 	type result struct {
 		Valid bool `json:"valid"`
+		// BySeed holds the warnings of a fleet.
+		BySeed map[string][]string `json:"warningsBySeed,omitempty"`
 	}
 	return &cobra.Command{
 		Use:   "validate",
@@ -80,13 +84,22 @@ func (a *app) validateCommand() *cobra.Command {
 		Long: `Checks the input and renders the charts, without contacting any cluster. It
 lists every fault at once, each with its path in the file.`,
 		Example:     `  landscaper-gardenlet validate -f imports.yaml`,
-		Annotations: uses(importsFlags + "component-descriptor" + outputFlags),
+		Annotations: uses(importsFlags + fleetFlags + "component-descriptor" + outputFlags),
 		Args:        cobra.NoArgs,
-		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+		RunE: a.withEither(func(ctx context.Context, job *gardenlet.Job) error {
 			if err := job.Validate(ctx); err != nil {
 				return err
 			}
 			return show(a, &result{Valid: true}, nil, func(p printer, _ *result) { p.line("The input is %s.", p.good("valid")) })
+		}, func(ctx context.Context, f *fleet.Fleet) error {
+			warnings, err := f.Validate(ctx)
+			if err != nil {
+				return err
+			}
+			return show(a, &result{Valid: true, BySeed: warnings}, nil, func(p printer, _ *result) {
+				p.line("The input of %s is %s.", plural(len(f.Seeds()), "seed"), p.good("valid"))
+				printWarnings(p, warnings)
+			})
 		}),
 	}
 }
@@ -99,39 +112,68 @@ func (a *app) renderCommand() *cobra.Command {
 		Long: `Prints the manifests that the input leads to, with credentials hidden. It
 contacts no cluster, so it lacks the credentials that a run creates.`,
 		Example:     `  landscaper-gardenlet render -f imports.yaml > manifests.yaml`,
-		Annotations: uses(importsFlags + "component-descriptor" + outputFlags),
+		Annotations: uses(importsFlags + fleetFlags + "component-descriptor" + outputFlags),
 		Args:        cobra.NoArgs,
-		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+		RunE: a.withEither(func(ctx context.Context, job *gardenlet.Job) error {
 			manifests, err := job.Render(ctx)
 			if err != nil {
 				return err
 			}
-			// A chart may have put one of its values under a name that gives nothing away.
-			templated := redact.Find(a.imports.ChartValues)
-			list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
-			for _, manifest := range manifests {
-				if !showSecrets {
-					manifest.Object = redact.Value(manifest.Object, templated...).(map[string]any)
-				}
-				list.Items = append(list.Items, *manifest)
-			}
+			list := listOf(manifests, a.imports, showSecrets)
 			if a.flags.output == "json" {
 				return show(a, list, nil, nil)
 			}
-			return a.printManifests(list.Items)
-		}),
+			return a.printManifests("", list.Items)
+		}, func(ctx context.Context, f *fleet.Fleet) error { return a.renderFleet(ctx, f, showSecrets) }),
 	}
 	command.Flags().BoolVar(&showSecrets, "show-secrets", false, "print credentials too, such as the data of Secrets")
 	return command
 }
 
-func (a *app) printManifests(manifests []unstructured.Unstructured) error {
+func (a *app) renderFleet(ctx context.Context, f *fleet.Fleet, showSecrets bool) error {
+	type row struct {
+		Name      string                         `json:"name"`
+		Manifests *unstructured.UnstructuredList `json:"manifests"`
+	}
+	manifests, err := f.Render(ctx)
+	if err != nil {
+		return err
+	}
+	var rows []row
+	for i, seed := range f.Seeds() {
+		rows = append(rows, row{seed.Name, listOf(manifests[i], a.importsOf(seed.Name), showSecrets)})
+	}
+	if a.flags.output == "json" {
+		return show(a, &seeds[row]{rows}, nil, nil)
+	}
+	for _, row := range rows {
+		if err := a.printManifests("# Seed: "+row.Name+"\n", row.Manifests.Items); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func listOf(manifests []*unstructured.Unstructured, in *imports.Imports, showSecrets bool) *unstructured.UnstructuredList {
+	// A chart may have put one of its values under a name that gives nothing away.
+	templated := redact.Find(in.ChartValues)
+	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	for _, manifest := range manifests {
+		if !showSecrets {
+			manifest.Object = redact.Value(manifest.Object, templated...).(map[string]any)
+		}
+		list.Items = append(list.Items, *manifest)
+	}
+	return list
+}
+
+func (a *app) printManifests(comment string, manifests []unstructured.Unstructured) error {
 	for _, manifest := range manifests {
 		content, err := yaml.Marshal(manifest.Object)
 		if err != nil {
 			return err
 		}
-		if err := a.print(append([]byte("---\n"), content...)); err != nil {
+		if err := a.print(append([]byte("---\n"+comment), content...)); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/fatih/color"
 	"github.com/mitchellh/go-wordwrap"
@@ -37,6 +38,12 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 		content = append(content, '\n')
 	case "yaml":
 		content, printErr = yaml.Marshal(withWarnings{result, warnings})
+	case "markdown":
+		document := &markdown{}
+		p := printer{out: &document.pending, markdown: document}
+		asText(p, result)
+		p.list("Warnings", warnings)
+		content = document.close()
 	default:
 		var text bytes.Buffer
 		p := newPrinter(a.stdout)
@@ -53,6 +60,7 @@ func show[T any](a *app, result *T, err error, asText func(printer, *T)) error {
 
 // print writes to standard output. It is no failure if the reader has had enough, as head does.
 func (a *app) print(content []byte) error {
+	a.table.close()
 	if _, err := a.stdout.Write(content); !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
@@ -80,6 +88,8 @@ type printer struct {
 	coloured bool
 	// width is the terminal's, or 0 where there is none and lines stay whole.
 	width int
+	// markdown, if there is one, takes the titles and tables, and keeps all lines as a block of text.
+	markdown *markdown
 }
 
 func newPrinter(w io.Writer) printer {
@@ -117,6 +127,59 @@ func (p printer) wrap(lead, text string) string {
 		lead = strings.Repeat(" ", min(len(lead), 2))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// title is the first line of a result.
+func (p printer) title(text string) {
+	if p.markdown != nil {
+		p.markdown.add("### " + escaped(text))
+	} else {
+		p.line("%s", text)
+	}
+}
+
+// cell is a table's. Its paint may be nil.
+type cell struct {
+	text  string
+	paint func(string) string
+}
+
+func cells(texts ...string) (row []cell) {
+	for _, text := range texts {
+		row = append(row, cell{text: text})
+	}
+	return row
+}
+
+// table takes its first row for the header. On a terminal, it cuts the last column short.
+func (p printer) table(rows [][]cell) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i].text = strings.Join(strings.Fields(row[i].text), " ")
+			widths[i] = max(widths[i], utf8.RuneCountInString(row[i].text))
+		}
+	}
+	if p.markdown != nil {
+		p.markdown.table(rows)
+		return
+	}
+	for n, row := range rows {
+		line, used := "", 0
+		for i, c := range row {
+			if room := max(p.width-used-1, len(ellipsis)); i == len(row)-1 && p.width > 0 {
+				c.text = head(c.text, room)
+			}
+			padding := strings.Repeat(" ", max(0, widths[i]-utf8.RuneCountInString(c.text))+2)
+			if n == 0 {
+				c.text = p.bold(c.text)
+			} else if c.paint != nil {
+				c.text = c.paint(c.text)
+			}
+			line, used = line+c.text+padding, used+widths[i]+2
+		}
+		p.line("%s", strings.TrimRight(line, " "))
+	}
 }
 
 // sentence is line for prose, which a terminal gets wrapped.

@@ -11,8 +11,11 @@ import (
 )
 
 func printPlan(p printer, plan *gardenlet.Plan) {
-	p.line("%s", p.bold(fmt.Sprintf("Plan to %s seed %s", plan.Operation, plan.SeedName)))
+	p.title(p.bold(fmt.Sprintf("Plan to %s seed %s", plan.Operation, plan.SeedName)))
 	printChecks(p, plan.Checks)
+	if p.markdown != nil { // A comment is read without the run's error.
+		p.list("Refusals", refusals(plan))
+	}
 	printInterventions(p, plan.Interventions)
 	if plan.Empty {
 		p.line("\nNo changes.")
@@ -43,10 +46,13 @@ func printPlan(p printer, plan *gardenlet.Plan) {
 }
 
 func printInterventions(p printer, found *gardenlet.Interventions) {
+	p.list("Set by others", describeInterventions(found))
+}
+
+func describeInterventions(found *gardenlet.Interventions) (items []string) {
 	if found == nil {
-		return
+		return nil
 	}
-	var items []string
 	if found.Paused {
 		items = append(items, fmt.Sprintf("The job is paused on this seed: %q", found.PauseNote))
 	}
@@ -59,10 +65,22 @@ func printInterventions(p printer, found *gardenlet.Interventions) {
 	for _, field := range found.Kept {
 		items = append(items, fmt.Sprintf("The Deployment keeps %s, which %s has set", field.Path, field.Manager))
 	}
-	p.list("Set by others", items)
+	return items
+}
+
+func refusals(plan *gardenlet.Plan) (items []string) {
+	for _, check := range plan.Checks {
+		if check.Outcome == "refused" {
+			items = append(items, check.Name+": "+strings.Join(check.Messages, " "))
+		}
+	}
+	return items
 }
 
 func printChecks(p printer, checks []gardenlet.CheckResult) {
+	if len(checks) == 0 {
+		return
+	}
 	passed, others := 0, ""
 	for _, check := range checks {
 		switch check.Outcome {
@@ -82,12 +100,10 @@ func printChanges(p printer, plan *gardenlet.Plan) {
 		p.line("\n%s", p.bold("Configuration"))
 		printFields(p, "  ", plan.Configuration)
 	}
-	// Where nothing else tells of it, even an implied change is news.
-	told := len(plan.Configuration) > 0 || slices.ContainsFunc(plan.Changes, func(change gardenlet.Change) bool { return !change.Implied })
 	for _, cluster := range []struct{ name, title string }{{"seed", "Seed cluster"}, {"garden", "Garden"}} {
 		title := "\n" + p.bold(cluster.title) + "\n"
-		for _, change := range plan.Changes {
-			if change.Cluster != cluster.name || change.Implied && told {
+		for _, change := range news(plan) {
+			if change.Cluster != cluster.name {
 				continue
 			}
 			p.line("%s  %s %s", title, sign(p, change.Action), path.Join(change.Kind, change.Namespace, change.Name))
@@ -98,6 +114,15 @@ func printChanges(p printer, plan *gardenlet.Plan) {
 	if len(plan.Configuration)+len(plan.Changes) == 0 {
 		p.line("\nOnly the job's inventory changes.")
 	}
+}
+
+// news leaves out the changes that others imply, unless nothing else tells of them.
+func news(plan *gardenlet.Plan) []gardenlet.Change {
+	explicit := slices.DeleteFunc(slices.Clone(plan.Changes), func(change gardenlet.Change) bool { return change.Implied })
+	if len(plan.Configuration)+len(explicit) == 0 {
+		return plan.Changes
+	}
+	return explicit
 }
 
 func sign(p printer, action string) string {

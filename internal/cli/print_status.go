@@ -21,7 +21,7 @@ func printStatus(p printer, status *gardenlet.Status) {
 	if !status.Healthy {
 		verdict = "not healthy"
 	}
-	p.line("Seed %s is %s", status.SeedName, p.goodOrBad(status.Healthy, verdict))
+	p.title(fmt.Sprintf("Seed %s is %s", status.SeedName, p.goodOrBad(status.Healthy, verdict)))
 	if status.GardenOnly {
 		p.row("Cluster", "%s, so this is what the garden knows", p.bad("out of reach"))
 	}
@@ -57,7 +57,7 @@ func printStatus(p printer, status *gardenlet.Status) {
 		p.sentence("  %s: %s", path.Join(addon.Kind, addon.Namespace, addon.Name), p.goodOrBad(addon.Ready, cmp.Or(addon.Problem, "ready")))
 	}
 	printInterventions(p, status.Interventions)
-	if status.GardenOnly {
+	if status.GardenOnly || p.markdown != nil {
 		p.list("Problems", status.Problems)
 	}
 	if status.Drift != nil && !status.Drift.Empty {

@@ -37,12 +37,16 @@ type terminal struct {
 func (t *terminal) Levels() []logrus.Level { return logrus.AllLevels }
 
 func (t *terminal) Fire(entry *logrus.Entry) error {
-	if entry.Level <= logrus.WarnLevel {
-		t.scroll("", t.printer.notable(t.printer.wrap("! ", entry.Message)))
-	} else {
-		t.scroll("", t.printer.faint(t.printer.wrap("  ", entry.Message)))
-	}
+	t.scroll("", t.printer.entry(entry.Level, withSeed(entry)))
 	return nil
+}
+
+// entry is a message of the log as a terminal shows it.
+func (p printer) entry(level logrus.Level, message string) string {
+	if level <= logrus.WarnLevel {
+		return p.notable(p.wrap("! ", message))
+	}
+	return p.faint(p.wrap("  ", message))
 }
 
 func (t *terminal) show(event gardenlet.Event) {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	"github.com/gardener/gardener/pkg/resourcemanager/controller/garbagecollector/references"
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
@@ -92,4 +94,30 @@ func MadeByGardenlet(configuration *gardenletconfigv1alpha1.GardenletConfigurati
 func (s *Snapshot) RunningVersion() *semver.Version {
 	version, _ := semver.NewVersion(s.Live(known.Seed(s.Setting.SeedName)).Text("status", "gardener", "version"))
 	return version
+}
+
+// LastChange is when the clusters say that the gardenlet's rollout ended, or the job wrote, whichever is later.
+func (s *Snapshot) LastChange() (last time.Time) {
+	note := func(at metav1.Time) {
+		if end := at.Add(time.Second); end.After(last) { // The clusters round down.
+			last = end
+		}
+	}
+	for ref := range s.Objects {
+		if live := s.Live(ref); live != nil && ref.GroupKind() != object.LeaseKind {
+			for _, entry := range live.GetManagedFields() {
+				if entry.Manager == object.Manager && entry.Time != nil {
+					note(*entry.Time)
+				}
+			}
+		}
+	}
+	if deployment := s.View.Deployment; deployment != nil {
+		for _, condition := range deployment.Status.Conditions {
+			if condition.Type == appsv1.DeploymentProgressing {
+				note(condition.LastUpdateTime)
+			}
+		}
+	}
+	return last
 }

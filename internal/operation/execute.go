@@ -20,6 +20,14 @@ import (
 // mostRounds is how often a delete removes a Seed that comes back.
 const mostRounds = 3
 
+// ErrRolledBack is in the error of a change that was undone.
+var ErrRolledBack = errors.New("rolled back")
+
+// rolledBack adds that to an error, and nothing to its message.
+type rolledBack struct{ error }
+
+func (e rolledBack) Unwrap() []error { return []error{e.error, ErrRolledBack} }
+
 // execute prepares a plan, and carries it out.
 func (r *run) execute(ctx context.Context) error {
 	ctx, err := r.prepare(ctx)
@@ -108,10 +116,13 @@ func (r *run) recover(ctx context.Context, recovery *model.Recovery, cause error
 		if err := r.carryOutStep(ctx, step, applier, waiter); err != nil {
 			outcome = failure.Unhealthy.New("%w\nThen %s failed too: %w", cause, recovery.Name, err).
 				WithRemedy("The seed may be down. Mend the causes, and run again with these imports or the previous ones.")
-			break
+			outcome.Detail = failure.Of(cause).Detail
+			return outcome
 		}
 	}
-	outcome.Detail = failure.Of(cause).Detail
+	if outcome.Detail = failure.Of(cause).Detail; r.plan.RollsBack {
+		return rolledBack{outcome}
+	}
 	return outcome
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/once"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
@@ -41,6 +42,7 @@ type Options struct {
 	RollbackOnFailure   bool
 	Strict              bool
 	Warnings            []string
+	Shared              *once.Cache
 }
 
 // Job operates on one seed.
@@ -61,6 +63,7 @@ type Job struct {
 	// inputWarnings hold for every operation, and lastWarnings are the latest one's own.
 	inputWarnings []string
 	lastWarnings  atomic.Pointer[[]string]
+	wrote         atomic.Bool
 }
 
 // New checks all input that can be checked without a cluster, and reports every fault at once.
@@ -120,7 +123,7 @@ func (j *Job) resolveImage() (model.Image, error) {
 	if j.options.ComponentDescriptor == nil {
 		return input.Image(j.imports, nil)
 	}
-	named, err := descriptor.Gardenlet(j.options.ComponentDescriptor)
+	named, err := once.Do(j.options.Shared, "descriptor", func() (model.Image, error) { return descriptor.Gardenlet(j.options.ComponentDescriptor) })
 	if err != nil {
 		return model.Image{}, err
 	}
@@ -131,6 +134,9 @@ func (j *Job) resolveImage() (model.Image, error) {
 func (j *Job) Warnings() []string {
 	return slices.Concat(j.inputWarnings, ptr.Deref(j.lastWarnings.Load(), nil))
 }
+
+// Wrote reports whether the latest operation has begun to write.
+func (j *Job) Wrote() bool { return j.wrote.Load() }
 
 func (j *Job) reporter() *progress.Reporter {
 	return progress.NewReporter(j.Secrets, j.options.Log, j.options.Progress)

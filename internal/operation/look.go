@@ -15,8 +15,6 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/check"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/observe"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/plan"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/report"
 )
 
@@ -34,6 +32,14 @@ type Findings struct {
 	GardenOnly bool
 	Problems   []string
 	Addons     []*addon.Addon
+}
+
+// hibernated says so of a seed cluster that is, or nothing.
+func (r *run) hibernated() string {
+	if shoot := r.setting.Shoot; shoot != nil && v1beta1helper.HibernationIsEnabled(shoot) {
+		return known.Shoot(shoot.Namespace, shoot.Name).String() + " is hibernated"
+	}
+	return ""
 }
 
 func (r *run) findings() *Findings {
@@ -57,19 +63,21 @@ func (j *Job) Plan(ctx context.Context, purpose model.Purpose) (*Findings, error
 	if j.imports.Uninstall != "" {
 		purpose = model.ToDelete
 	}
-	return operate(ctx, j, purpose, func(ctx context.Context, r *run) (*Findings, error) {
-		if r.preview, r.planner = true, r.planReconcile; purpose == model.ToDelete {
-			r.planner = r.planDelete
-		}
-		if err := r.open(ctx); err != nil {
-			return nil, err
-		}
-		err := r.planAndCheck(ctx)
-		if r.plan == nil {
-			return nil, err
-		}
-		return r.findings(), err
-	})
+	return operate(ctx, j, purpose, func(ctx context.Context, r *run) (*Findings, error) { return r.previewPlan(ctx) })
+}
+
+func (r *run) previewPlan(ctx context.Context) (*Findings, error) {
+	if r.preview, r.planner = true, r.planReconcile; r.setting.Purpose == model.ToDelete {
+		r.planner = r.planDelete
+	}
+	if err := r.open(ctx); err != nil {
+		return nil, err
+	}
+	err := r.planAndCheck(ctx)
+	if r.plan == nil {
+		return nil, err
+	}
+	return r.findings(), err
 }
 
 // Status looks once. Where the input allows, it also plans, to show the drift.
@@ -110,8 +118,8 @@ func (r *run) draftDrift(ctx context.Context) (err error) {
 
 // askGardenAlone is for a seed cluster that is unreachable or hibernated. It gives nil if the garden cannot tell either.
 func (r *run) askGardenAlone(ctx context.Context, cause error) *Findings {
-	hibernated := r.setting.Shoot != nil && v1beta1helper.HibernationIsEnabled(r.setting.Shoot)
-	if r.clusters.Garden == nil || r.log.Seed == "" || r.job.options.IntegrationTest || !hibernated && failure.Of(cause).Kind != failure.Unreachable {
+	hibernated := r.hibernated()
+	if r.clusters.Garden == nil || r.log.Seed == "" || r.job.options.IntegrationTest || hibernated == "" && failure.Of(cause).Kind != failure.Unreachable {
 		return nil
 	}
 	r.setting.Purpose, r.setting.Scope, r.setting.SeedName = model.ToInspect, model.ClusterGone, r.log.Seed
@@ -119,30 +127,7 @@ func (r *run) askGardenAlone(ctx context.Context, cause error) *Findings {
 	if r.observe(cluster.WithoutWaiting(ctx)) != nil {
 		return nil
 	}
-	problem := cause.Error()
-	if hibernated {
-		problem = known.Shoot(r.setting.Shoot.Namespace, r.setting.Shoot.Name).String() + " is hibernated"
-	}
 	found := r.findings()
-	found.GardenOnly, found.Problems = true, append([]string{problem}, report.Problems(r.desired, r.snapshot)...)
+	found.GardenOnly, found.Problems = true, append([]string{cmp.Or(hibernated, cause.Error())}, report.Problems(r.desired, r.snapshot)...)
 	return found
-}
-
-// Render gives the manifests that the input alone determines. Only to validate, it can do without an image.
-func (j *Job) Render(ctx context.Context, onlyToValidate bool) ([]*object.Object, error) {
-	return operate(ctx, j, model.ToReconcile, func(ctx context.Context, r *run) ([]*object.Object, error) {
-		if err := j.needImage(); err != nil && (!onlyToValidate || j.config == nil) {
-			return nil, err
-		} else if err != nil {
-			r.log.Warn("The input names no gardenlet image: a reconcile needs a component descriptor, or deploymentConfiguration.image")
-		}
-		if j.imports.Shoot != nil {
-			r.log.Warn("What the Shoot supplies is neither shown nor checked here: plan does both")
-		}
-		desired, err := render.All(ctx, cluster.Pair{}, j.config, nil)
-		if err != nil {
-			return nil, err
-		}
-		return plan.Offline(desired), nil
-	})
 }

@@ -78,7 +78,7 @@ func (r *run) check(ctx context.Context) (err error) {
 }
 
 func (r *run) checkInput() *check.Input {
-	return &check.Input{Desired: r.desired, Snapshot: r.snapshot, Plan: r.plan, Review: r.review, Preview: r.preview}
+	return &check.Input{Desired: r.desired, Snapshot: r.snapshot, Plan: r.plan, Review: r.review, Preview: r.preview && !r.writesLater}
 }
 
 // planAndCheck lets a refusal speak before a planner's error, which it may explain.

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/once"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/lock"
@@ -28,6 +29,8 @@ type run struct {
 	interruption context.Context
 	// preview is true for an operation that only looks, and so never waits either.
 	preview bool
+	// writesLater is true for a preview whose credentials must also be fit to carry the plan out.
+	writesLater bool
 	// planner turns the snapshot into a plan.
 	planner func(context.Context) (*model.Plan, error)
 
@@ -55,7 +58,7 @@ func operate[T any](ctx context.Context, j *Job, purpose model.Purpose, operatio
 	if j.config != nil {
 		r.log.Seed = j.config.Seed.GetName()
 	}
-	ctx, cancel := context.WithTimeout(r.log.Into(ctx), j.timeout)
+	ctx, cancel := context.WithTimeout(once.Into(r.log.Into(ctx), j.options.Shared), j.timeout)
 	defer cancel()
 
 	result, err := operation(ctx, r)
@@ -72,6 +75,7 @@ func operate[T any](ctx context.Context, j *Job, purpose model.Purpose, operatio
 		r.lock.Release(ctx)
 	}
 	r.events.Flush()
+	j.wrote.Store(r.wrote)
 	j.lastWarnings.Store(new(r.log.Warnings()))
 	return result, err
 }

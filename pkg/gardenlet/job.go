@@ -14,6 +14,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/once"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/operation"
 )
@@ -46,7 +47,16 @@ type Options struct {
 	Strict bool
 	// Warnings are those that loading the imports gave. The job logs them, and counts them among its own.
 	Warnings []string
+	// Shared lets several jobs read once what they have in common: the garden's version, a chart, and the component
+	// descriptor, which must be the same for all of them. It may be nil.
+	Shared *Shared
 }
+
+// Shared is what jobs have in common. Its zero value is ready for use.
+type Shared = once.Cache
+
+// ErrRolledBack is in the error of a reconcile whose change has been undone.
+var ErrRolledBack = operation.ErrRolledBack
 
 // Event is news of one step: its Seed, Step and State; for a step that waits, what is Awaited and one thing that is
 // Missing; and for one that has ended, how long it Took. It holds no credentials.
@@ -74,6 +84,9 @@ func New(options Options) (*Job, error) {
 
 // Warnings are those about the input, and those of the latest operation. They hold no credentials.
 func (j *Job) Warnings() []string { return j.job.Warnings() }
+
+// Wrote reports whether the latest operation has changed anything, or has tried to.
+func (j *Job) Wrote() bool { return j.job.Wrote() }
 
 // Reconcile installs, upgrades or repairs the seed, and returns when a pod of this rollout has reported it healthy.
 // If the imports say uninstall, it is Delete.

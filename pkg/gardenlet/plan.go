@@ -1,6 +1,7 @@
 package gardenlet
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
@@ -101,5 +102,12 @@ func (j *Job) Plan(ctx context.Context) (*Plan, error) {
 // PlanDelete is Plan for Delete.
 func (j *Job) PlanDelete(ctx context.Context) (*Plan, error) {
 	found, err := j.job.Plan(ctx, model.ToDelete)
+	return j.describePlan(found), err
+}
+
+// Diff says what Plan would if another job's imports were running. It uses no cluster, and so runs no check. For a seed that
+// is not installed, that job is nil.
+func (j *Job) Diff(ctx context.Context, running *Job) (*Plan, error) {
+	found, err := j.job.Diff(ctx, cmp.Or(running, &Job{}).job)
 	return j.describePlan(found), err
 }

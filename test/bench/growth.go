@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"golang.org/x/sync/errgroup"
@@ -14,11 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
 )
 
 const (
-	fleetSize             = 20
 	crowdShoots           = 2000
 	crowdSeeds            = 200
 	crowdObjects          = 5000
@@ -86,38 +83,6 @@ func (b *bench) descriptor(ctx context.Context) error {
 	})
 }
 
-func (b *bench) fleet(ctx context.Context) (err error) {
-	seeds := make([]*subject, fleetSize)
-	for i := range seeds {
-		if seeds[i], err = b.lease(ctx, distant); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, seeds[i].Release(ctx)) }()
-	}
-
-	fmt.Printf("\n%d jobs at once against one garden, %s round trip\n\n", fleetSize, distant)
-	fmt.Println("| Case | Seconds for all | Garden requests of each | Garden writes of each |\n|---|---|---|---|")
-	for _, round := range []struct{ name, logLevel string }{{"Install", "info"}, {"Unchanged", "info"}, {"Change", "debug"}} {
-		runs, started := make(samples, fleetSize), time.Now()
-		var jobs errgroup.Group
-		for i, s := range seeds {
-			s.imports.Set("componentConfiguration.logLevel", round.logLevel)
-			jobs.Go(func() (err error) {
-				runs[i], err = b.reconcile(ctx, s)
-				runs[i].requests = runs[i].requests.Where(func(r proxy.Request) bool { return r.Cluster == "garden" })
-				return err
-			})
-		}
-		if err := jobs.Wait(); err != nil {
-			return err
-		}
-		fmt.Printf("| %s | %.1f | %s | %s |\n", round.name, time.Since(started).Seconds(),
-			runs.of(func(s sample) float64 { return float64(len(s.requests)) }).show(0),
-			runs.of(func(s sample) float64 { return float64(len(s.requests.Writes())) }).show(0))
-	}
-	return nil
-}
-
 // crowd does not release its seed: the landscape ends next, which is quicker.
 func (b *bench) crowd(ctx context.Context) error {
 	s, err := b.lease(ctx, distant)
@@ -130,13 +95,33 @@ func (b *bench) crowd(ctx context.Context) error {
 		return err
 	}
 
+	alone, err := b.statusOfAll(ctx, s)
+	if err != nil {
+		return err
+	}
+
 	if err := fillCluster(ctx, s); err != nil {
 		return err
 	}
 	if err := fillGarden(ctx, s); err != nil {
 		return err
 	}
-	return b.settled(ctx, s, fmt.Sprintf("%d Shoots, %d Seeds, %d Secrets and ConfigMaps", crowdShoots, crowdSeeds, crowdObjects))
+	if err := b.settled(ctx, s, fmt.Sprintf("%d Shoots, %d Seeds, %d Secrets and ConfigMaps", crowdShoots, crowdSeeds, crowdObjects)); err != nil {
+		return err
+	}
+	crowded, err := b.statusOfAll(ctx, s)
+	if err == nil {
+		alone.print("status --all, alone")
+		crowded.print("status --all, in the crowd")
+	}
+	return err
+}
+
+// statusOfAll allows for exit code 5, since the crowd's Seeds have no gardenlet.
+func (b *bench) statusOfAll(ctx context.Context, s *subject) (samples, error) {
+	return b.repeat(func() (sample, error) {
+		return b.take(s, b.landscape.Processes.Command(ctx, b.job, "status", "--all", "--imports", b.file(s, "imports.yaml")), 5)
+	})
 }
 
 func fillCluster(ctx context.Context, s *subject) error {

@@ -82,10 +82,10 @@ func (b *bench) file(s *subject, name string) string {
 	return filepath.Join(b.landscape.Processes.Dir, s.Name+"-"+name)
 }
 
-func (b *bench) take(s *subject, cmd *exec.Cmd) (sample, error) {
+func (b *bench) take(s *subject, cmd *exec.Cmd, alsoFine ...int) (sample, error) {
 	report, before := b.file(s, "report"), len(s.Traffic.Requests())
 	cmd.Path, cmd.Args = b.measure, append([]string{b.measure, report, cmd.Path}, cmd.Args[1:]...)
-	if output, err := cmd.CombinedOutput(); err != nil {
+	if output, err := cmd.CombinedOutput(); err != nil && !slices.Contains(alsoFine, cmd.ProcessState.ExitCode()) {
 		return sample{}, fmt.Errorf("%w:\n%s", err, output)
 	}
 	content, err := os.ReadFile(report)
@@ -138,6 +138,10 @@ func (all samples) seconds() spread {
 	return all.of(func(s sample) float64 { return (s.ended.Sub(s.started) - s.excluded).Seconds() })
 }
 
+func (all samples) mebibytes() spread {
+	return all.of(func(s sample) float64 { return float64(s.peak) / mebibyte })
+}
+
 func printHeader(title string) {
 	fmt.Printf("\n%s\n\n| Case | Seconds | Requests | Writes | Peak MiB |\n|---|---|---|---|---|\n", title)
 }
@@ -146,5 +150,5 @@ func (all samples) print(name string) {
 	fmt.Printf("| %s | %s | %s | %s | %s |\n", name, all.seconds().show(2),
 		all.of(func(s sample) float64 { return float64(len(s.requests)) }).show(0),
 		all.of(func(s sample) float64 { return float64(len(s.requests.Writes())) }).show(0),
-		all.of(func(s sample) float64 { return float64(s.peak) / mebibyte }).show(0))
+		all.mebibytes().show(0))
 }

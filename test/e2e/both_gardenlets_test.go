@@ -47,6 +47,10 @@ var lives = []life{
 		{"a rollback that itself fails", failToRollBack},
 		{"a kill after a write", killARollback},
 	}},
+	{"canary", []lifeScenario{
+		{"one that crashes is rolled back", stopAtACanaryThatCrashes},
+		{"one that turns unhealthy during its soak", stopAtACanaryThatSickens},
+	}},
 	{"failed adoption", []lifeScenario{{"Helm's gardenlet comes back", rollBackAnAdoption}}},
 	{"random changes", []lifeScenario{{"the clusters end as the plan said", endAsPlanned}}},
 }

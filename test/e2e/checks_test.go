@@ -139,7 +139,7 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 
 	scenario("paused", func(t *testing.T, s *seed) {
 		s.install()
-		const paused = "gardenlet.gardener.landscaper.gardener.cloud/paused"
+		const paused = pausedAnnotation
 		edit(t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { d.Annotations[paused] = "incident 7" })
 		s.reconcile().wantRefusedBy("paused").wantStderr(paused + `="incident 7"`)
 		s.delete().wantRefusedBy("paused")

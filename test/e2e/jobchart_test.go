@@ -63,7 +63,11 @@ func runJobPod(s *seed, template corev1.PodTemplateSpec) result {
 	files, container := newPodFiles(t), pod.Spec.Containers[0]
 	mount := container.VolumeMounts[0].MountPath
 	for _, source := range pod.Spec.Volumes[0].Projected.Sources {
-		if secret := source.Secret; secret != nil {
+		if secret := source.Secret; secret != nil && len(secret.Items) == 0 {
+			for key, content := range get[corev1.Secret](t, s.Cluster, jobNamespace+"/"+secret.Name).Data {
+				files.add(filepath.Join(mount, key), content)
+			}
+		} else if secret != nil {
 			data := get[corev1.Secret](t, s.Cluster, jobNamespace+"/"+secret.Name).Data
 			files.add(filepath.Join(mount, secret.Items[0].Path), data[secret.Items[0].Key])
 		} else {
@@ -181,4 +185,23 @@ func TestJobChartOutsideTheSeed(t *testing.T) {
 	if image := s.deployment().Spec.Template.Spec.Containers[0].Image; image != sandbox.ImageRepository+":"+sandbox.GardenerVersion {
 		t.Errorf("the image is %s, not the descriptor's", image)
 	}
+}
+
+// runFleetAsAJob installs the chart into the canary's cluster, for a fleet that has nothing to change.
+func runFleetAsAJob(f *fleet) {
+	s := f.canary
+	f.defaults.Set("deploymentConfiguration.image.tag", sandbox.GardenerVersion)
+	file := s.FleetFile(sandbox.Document{"name": "all", "seeds": []sandbox.Document{{"file": "*.yaml"}}})
+	files := map[string]string{"fleet.yaml": file.Set("defaults", f.defaults).YAML()}
+	for _, member := range f.all() {
+		files[member.Name+".yaml"] = member.imports.YAML()
+	}
+	prepareJobNamespace(s)
+	must(s.t, s.Cluster.Create(s.t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: jobNamespace, Name: "fleet"}, StringData: files}))
+	if output, err := helmInCheckout(s, "helm install fleet charts/landscaper-gardenlet --namespace "+jobNamespace+
+		" --set image=registry.example.com/job:v1 --set fleet.secretName=fleet"); err != nil {
+		s.t.Fatalf("%v\n%s", err, output)
+	}
+	runJobPod(s, get[batchv1.Job](s.t, s.Cluster, jobNamespace+"/fleet-1").Spec.Template).wantExit(0).wantNoWrites().
+		wantStdout(f.rest[1].Name + "  all   Unchanged")
 }

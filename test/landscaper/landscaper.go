@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/gardener/landscaper/apis/core"
@@ -68,6 +69,8 @@ func (l *Landscaper) reconcile(spec lsv1alpha1.InstallationSpec, outer scope) (V
 	if err != nil {
 		return nil, err
 	}
+	// These only order the subinstallations. Landscaper drops them, since no blueprint defines them.
+	maps.DeleteFunc(imports, func(name string, _ any) bool { return strings.HasPrefix(name, "after-") })
 	if err := blueprint.judgeImports(imports); err != nil {
 		return nil, err
 	}
@@ -171,7 +174,15 @@ func (l *Landscaper) runSubinstallations(
 
 	dataObjects := Values{}
 	var errs []error
-	for _, template := range rendered.Subinstallations {
+	// One starts when all that it imports is there, and so never after a sibling that has failed.
+	inner.data = maps.Clone(inner.data)
+	canStart := func(template *lsv1alpha1.InstallationTemplate) bool {
+		return !slices.ContainsFunc(template.Imports.Data, func(data lsv1alpha1.DataImport) bool { return inner.data[data.DataRef] == nil })
+	}
+	for waiting := rendered.Subinstallations; slices.ContainsFunc(waiting, canStart); {
+		i := slices.IndexFunc(waiting, canStart)
+		template := waiting[i]
+		waiting = slices.Delete(waiting, i, i+1)
 		reference := &lsv1alpha1.RemoteBlueprintReference{ResourceName: strings.TrimPrefix(template.Blueprint.Ref, "cd://resources/")}
 		exports, err := l.reconcile(lsv1alpha1.InstallationSpec{
 			ComponentDescriptor: parent.ComponentDescriptor,
@@ -181,6 +192,7 @@ func (l *Landscaper) runSubinstallations(
 			Exports:             template.Exports,
 		}, inner)
 		maps.Copy(dataObjects, exports)
+		maps.Copy(inner.data, exports)
 		errs = append(errs, err)
 	}
 	return dataObjects, errors.Join(errs...)

@@ -82,7 +82,7 @@ func TestBlueprintsTakeEveryFieldOfTheImports(t *testing.T) {
 		"componentConfiguration", "deploymentConfiguration", "seedCluster", "seedKubeconfigSecret", "shoot",
 		"seedBackupCredentials", "gardenletKubeconfig", "uninstall", "fleetEntry",
 	}
-	if diff := cmp.Diff(importsOf("blueprint-seed", aboutOneSeed...), importsOf("blueprint-fleet", "seeds", "seedClusters")); diff != "" {
+	if diff := cmp.Diff(importsOf("blueprint-seed", aboutOneSeed...), importsOf("blueprint-fleet", "seeds", "seedClusters", "waves")); diff != "" {
 		t.Errorf("(-seed blueprint +fleet blueprint):\n%s", diff)
 	}
 }
@@ -165,6 +165,19 @@ func TestFleet(t *testing.T) {
 	}
 }
 
+func TestWaves(t *testing.T) {
+	l, runs := dryRun(t)
+	reversed := Example(t, "fleet", "[[eu-1]]", "[[eu-2]]")
+	if must(l.Reconcile(reversed)); len(*runs) != 2 || (*runs)[0].Seed.GetName() != "eu-2" {
+		t.Errorf("of %d seeds, %s came first", len(*runs), (*runs)[0].Seed.GetName())
+	}
+
+	l, runs = dryRun(t)
+	if _, err := l.Reconcile(Example(t, "fleet", "[[eu-1]]", "[[eu-2], [eu-1]]", "# uninstall: eu-2", "uninstal: x")); err == nil || len(*runs) > 0 {
+		t.Errorf("after a first wave that fails, the error is %v, and %d seeds have run", err, len(*runs))
+	}
+}
+
 func TestFaultyInstallations(t *testing.T) {
 	const mappings = "  importDataMappings:\n"
 	for _, c := range []struct{ example, old, new, want string }{
@@ -174,6 +187,8 @@ func TestFaultyInstallations(t *testing.T) {
 		{"seed", mappings, mappings + "    timeout: 15m1s\n", "15m at most"},
 		{"fleet", "# uninstall: eu-2", "timeout: 1h", "15m at most"},
 		{"fleet", "# uninstall: eu-2", "uninstal: eu-2", "uninstal"},
+		{"fleet", "[[eu-1]]", "[[eu-9]]", `waves has the key "eu-9", and seeds does not`},
+		{"fleet", "[[eu-1]]", "[[eu-1], [eu-1]]", "twice"},
 		{"fleet", "eu-2: eu-2}", "eu-9: eu-2}", `seedClusters has the key "eu-9"`},
 		{"fleet", "    seeds:\n", "    seeds:\n      eu.3: {}\n", `"eu.3" of seeds must be a DNS label`},
 		{"fleet", "    seeds:\n", "    seeds:\n      " + strings.Repeat("a", 53) + ": {}\n", "at most 52"},

@@ -12,7 +12,12 @@ app.kubernetes.io/instance: {{ toJson .Release.Name }}
 {{- define "job.spec" -}}
 {{- if and .Values.seedInCluster .Values.seedKubeconfig.secretName }}
 {{- fail "set either seedInCluster or seedKubeconfig.secretName" }}
-{{- end -}}
+{{- end }}
+{{- if and .Values.fleet .Values.fleet.secretName (or .Values.imports.secretName .Values.seedInCluster) }}
+{{- fail "fleet.secretName goes with neither imports.secretName nor seedInCluster" }}
+{{- end }}
+{{- /* With --reuse-values, a release from before this value has none. */}}
+{{- $fleet := .Values.fleet | default dict -}}
 backoffLimit: {{ int .Values.backoffLimit }}
 podFailurePolicy:
   rules:
@@ -56,7 +61,11 @@ template:
       {{- if eq .Values.operation "delete" }}
       - --yes
       {{- end }}
+      {{- if $fleet.secretName }}
+      - {{ printf "--imports=/input/%s" ($fleet.key | default "fleet.yaml") | toJson }}
+      {{- else }}
       - --imports=/input/imports.yaml
+      {{- end }}
       {{- if .Values.componentDescriptor.configMapName }}
       - --component-descriptor=/input/component-descriptor.yaml
       {{- end }}
@@ -85,8 +94,12 @@ template:
         defaultMode: 288 # 0440
         sources:
         - secret:
+            {{- if $fleet.secretName }}
+            name: {{ toJson $fleet.secretName }}
+            {{- else }}
             name: {{ required "imports.secretName is required" .Values.imports.secretName | toJson }}
             items: [{key: {{ toJson .Values.imports.key }}, path: imports.yaml}]
+            {{- end }}
         {{- with .Values.componentDescriptor }}{{ if .configMapName }}
         - configMap:
             name: {{ toJson .configMapName }}

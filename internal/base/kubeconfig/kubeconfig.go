@@ -36,6 +36,31 @@ func Parse(data []byte) (*rest.Config, error) {
 
 // FromFile reads the user's own kubeconfig, for the named context or else the current one. Certificates are loaded inline.
 func FromFile(path, context string) (*rest.Config, error) {
+	file, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return file.Context(context)
+}
+
+// File is the user's own kubeconfig, which may have a context for each seed of a fleet.
+type File struct {
+	path   string
+	config *clientcmdapi.Config
+}
+
+// Context is the way to the named context's cluster, or else to the current one's.
+func (f *File) Context(name string) (*rest.Config, error) {
+	// Minifying replaces the maps, so only what is left then needs a copy.
+	config := *f.config
+	if config.CurrentContext = cmp.Or(name, config.CurrentContext); clientcmdapi.MinifyConfig(&config) != nil {
+		return restConfig(&config, f.path) // It names the fault.
+	}
+	return restConfig(config.DeepCopy(), f.path)
+}
+
+// Open reads the user's own kubeconfig.
+func Open(path string) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil && strings.ContainsAny(path, "\n{") {
 		return nil, failure.Invalid.New("the kubeconfig's path looks like its content").WithRemedy("Give the name of a file.")
@@ -51,8 +76,7 @@ func FromFile(path, context string) (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.CurrentContext = cmp.Or(context, config.CurrentContext)
-	return restConfig(config, path)
+	return &File{path, config}, nil
 }
 
 func fromUntrusted(value any) (*rest.Config, error) {

@@ -29,3 +29,13 @@ func Map[T, R any](ctx context.Context, items []T, work func(context.Context, T)
 	}
 	return results, group.Wait()
 }
+
+// All does the work for all items, in their order and at most this many at once. No item's fate affects another's.
+func All[T any](atOnce int, items []T, work func(T)) {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, item := range items {
+		group.Go(func() error { work(item); return nil })
+	}
+	_ = group.Wait()
+}

@@ -33,15 +33,17 @@ type Verdict struct {
 	Missing []string
 	// UnderWay is true if something is working on it, so that waiting may help.
 	UnderWay bool
+	// Faults are those of the missing things that are wrong, and not merely unfinished.
+	Faults []string
 }
 
 func (v *Verdict) pending(format string, args ...any) {
-	v.UnderWay = true
-	v.faulty(format, args...)
+	v.UnderWay, v.Missing = true, append(v.Missing, fmt.Sprintf(format, args...))
 }
 
 func (v *Verdict) faulty(format string, args ...any) {
-	v.Missing = append(v.Missing, fmt.Sprintf(format, args...))
+	fault := fmt.Sprintf(format, args...)
+	v.Missing, v.Faults = append(v.Missing, fault), append(v.Faults, fault)
 }
 
 // Judge measures a view against a level. Chosen conditions replace the default ones.

@@ -14,6 +14,8 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/once"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
@@ -52,6 +54,14 @@ func (s Sources) config(side object.Side) (*rest.Config, error) {
 	return config, nil
 }
 
+// gardenKey is the same for all that reach the garden in the same way.
+func (s Sources) gardenKey() string {
+	if s.Garden != nil {
+		return fmt.Sprintf("garden %p", s.Garden)
+	}
+	return "garden " + object.Hash(s.Imports.GardenCluster)
+}
+
 // Validate finds a faulty kubeconfig. A Target that only the container deployer resolves passes elsewhere, until it is used.
 func (s Sources) Validate() error {
 	validate := func(side object.Side, target *lsv1alpha1.Target) error {
@@ -73,19 +83,29 @@ func (s Sources) Complete() error {
 
 // Directly reaches, at once, the clusters whose kubeconfig is at hand.
 func Directly(ctx context.Context, sources Sources) (clusters cluster.Pair, gardenErr, seedErr error) {
-	reach := func(side object.Side) (*cluster.Cluster, error) {
-		config, err := sources.config(side)
-		if config == nil {
-			return nil, err
-		}
-		return cluster.Connect(ctx, side, config, known.Kinds)
-	}
 	var both sync.WaitGroup
-	both.Go(func() { clusters.Seed, seedErr = reach(object.Seed) })
-	garden, gardenErr := reach(object.Garden)
+	both.Go(func() {
+		var config *rest.Config
+		if config, seedErr = sources.config(object.Seed); config != nil {
+			clusters.Seed, seedErr = cluster.Connect(ctx, object.Seed, config, known.Kinds)
+		}
+	})
+	garden, gardenErr := Garden(ctx, sources)
 	both.Wait()
 	clusters.Garden = garden
 	return clusters, gardenErr, seedErr
+}
+
+// Garden reaches the garden. The seeds of a fleet share one connection.
+func Garden(ctx context.Context, sources Sources) (*cluster.Cluster, error) {
+	config, err := sources.config(object.Garden)
+	if err != nil {
+		return nil, err
+	}
+	progress.From(ctx).Hide(config.BearerToken, config.Password, string(config.KeyData))
+	return once.Do(once.From(ctx), sources.gardenKey(), func() (*cluster.Cluster, error) {
+		return cluster.Connect(ctx, object.Garden, config, known.Kinds)
+	})
 }
 
 // ThroughGarden reaches the seed cluster that only the garden knows, if there is one. The Shoot may be nil.

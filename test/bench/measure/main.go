@@ -13,22 +13,24 @@ import (
 )
 
 func main() {
-	if err := measure(os.Args[1], os.Args[2], os.Args[3:]); err != nil {
+	exitCode, err := measure(os.Args[1], os.Args[2], os.Args[3:])
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		exitCode = 1
 	}
+	os.Exit(exitCode)
 }
 
-func measure(report, program string, args []string) error {
+func measure(report, program string, args []string) (exitCode int, _ error) {
 	cmd := exec.Command(program, args...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	started := time.Now()
-	if err := cmd.Run(); err != nil {
-		return err
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return 0, err
 	}
 	ended, peak := time.Now(), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" { // There it is in bytes already.
 		peak *= 1024
 	}
-	return os.WriteFile(report, fmt.Appendln(nil, started.UnixNano(), ended.UnixNano(), peak), 0o600)
+	return cmd.ProcessState.ExitCode(), os.WriteFile(report, fmt.Appendln(nil, started.UnixNano(), ended.UnixNano(), peak), 0o600)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/Masterminds/semver/v3"
 	gardenercharts "github.com/gardener/gardener/charts"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/charts"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/once"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 )
 
@@ -31,6 +34,11 @@ type Chart struct {
 
 // Open reads the chart at ref: a folder, a .tgz, an oci:// reference or builtin:<name>. The imports have checked its form.
 func Open(ctx context.Context, ref string, registries model.Registries) (*Chart, error) {
+	key := "chart " + object.Hash([]any{ref, registries.For(ref)})
+	return once.Do(once.From(ctx), key, func() (*Chart, error) { return open(ctx, ref, registries) })
+}
+
+func open(ctx context.Context, ref string, registries model.Registries) (*Chart, error) {
 	var content *helmchart.Chart
 	var err error
 	switch builtin, isBuiltin := strings.CutPrefix(ref, "builtin:"); {
@@ -66,20 +74,24 @@ func OpenGardenlet(ctx context.Context, g *model.Config) (*Chart, error) {
 	if ref := gardenletChartRef(g); ref != "" {
 		return Open(ctx, ref, g.Registries)
 	}
+	return embedded()
+}
+
+var embedded = sync.OnceValues(func() (*Chart, error) {
 	content, err := loadFS(gardenercharts.ChartGardenlet, gardenercharts.ChartPathGardenlet)
 	if err != nil {
 		return nil, fmt.Errorf("reading the embedded chart: %w", err)
 	}
 	return &Chart{Version: model.GardenerVersion, Source: "embedded in this program", content: content}, nil
-}
+})
 
 // gardenletChartRef is empty for the embedded chart.
 func gardenletChartRef(g *model.Config) string {
-	image, embedded := g.Image.Version, model.GardenerVersion
+	image, ours := g.Image.Version, model.GardenerVersion
 	switch {
 	case g.Imports.Chart != "":
 		return g.Imports.Chart
-	case g.Image.Chart == "", image == nil, image.Major() == embedded.Major() && image.Minor() == embedded.Minor():
+	case g.Image.Chart == "", image == nil, image.Major() == ours.Major() && image.Minor() == ours.Minor():
 		return ""
 	default:
 		return ociScheme + strings.TrimPrefix(g.Image.Chart, ociScheme)

@@ -48,14 +48,20 @@ func (s *playground) demo(ctx context.Context) error {
 	if err := s.job(ctx, mustWrite, "delete", "--yes"); err != nil {
 		return err
 	}
+
+	heading("6. A fleet of three: a bad change stops at the canary")
+	if err := s.fleet(ctx); err != nil {
+		return err
+	}
 	fmt.Println("\nThat is all. `make sandbox` keeps such a landscape up, for your own experiments.")
 	return nil
 }
 
+const badSetting = "componentConfiguration.gardenClientConnection.acceptContentTypes"
+
 func (s *playground) failAndRollBack(ctx context.Context) error {
-	const setting = "componentConfiguration.gardenClientConnection.acceptContentTypes"
-	fmt.Printf("\n%s becomes text/plain, which the garden does not serve.\n", setting)
-	if err := s.write("imports.yaml", s.imports.Clone().Set(setting, "text/plain").YAML()); err != nil {
+	fmt.Printf("\n%s becomes text/plain, which the garden does not serve.\n", badSetting)
+	if err := s.write("imports.yaml", s.imports.Clone().Set(badSetting, "text/plain").YAML()); err != nil {
 		return err
 	}
 	if err := s.job(ctx, mustFail, "reconcile", "--rollback-on-failure"); err != nil {
@@ -86,7 +92,7 @@ func (s *playground) job(ctx context.Context, want outcome, args ...string) erro
 	if err != nil {
 		return err
 	}
-	args = append(args, "-f", "imports.yaml", "--component-descriptor", "descriptor.yaml")
+	args = append(args, "-f", s.file, "--component-descriptor", "descriptor.yaml")
 	fmt.Printf("\n$ %s %s\n", filepath.Base(binary), strings.Join(args, " "))
 	// The job stays in the terminal's process group, so that it can draw its progress and gets Ctrl-C.
 	cmd := exec.CommandContext(ctx, binary, args...)

@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	demo := flag.Bool("demo", false, "install, rerun, change, roll back and delete a gardenlet, and exit")
+	demo := flag.Bool("demo", false, "install, rerun, change, roll back and delete a gardenlet, roll out a fleet, and exit")
 	standIn := flag.Bool("stand-in", false, "use the stand-in for the gardenlet, even where the real one can run")
 	flag.Parse()
 	if flag.NArg() != 1 {
@@ -33,7 +33,10 @@ func main() {
 
 // playground is one seed of a landscape, and the files with which the job can install it.
 type playground struct {
-	seed    *sandbox.Seed
+	landscape *sandbox.Landscape
+	seed      *sandbox.Seed
+	// file is what the job gets with -f.
+	file    string
 	imports sandbox.Document
 	binary  string
 	dir     string
@@ -56,7 +59,9 @@ func run(binary string, demo, standIn bool) error {
 	}
 	fmt.Printf("Started in %.0f s.\n", time.Since(started).Seconds())
 
-	s := &playground{seed: seed, imports: seed.AddBackup(seed.Imports()), binary: binary, dir: landscape.Processes.Dir}
+	s := &playground{
+		landscape: landscape, file: "imports.yaml", seed: seed, imports: seed.AddBackup(seed.Imports()), binary: binary, dir: landscape.Processes.Dir,
+	}
 	if err := errors.Join(
 		s.write("imports.yaml", s.imports.YAML()),
 		s.write("descriptor.yaml", sandbox.Descriptor(sandbox.GardenerVersion).YAML()),

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gardener/landscaper/apis/deployer/container"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/fleet"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
+)
+
+// fleetOptions reads every other input that the flags and variables name, and reports all faults at once.
+func (a *app) fleetOptions(file *imports.Fleet, descriptorPath string) (fleet.Options, error) {
+	f := a.flags
+	options := fleet.Options{
+		Fleet: file, Seeds: f.seeds, Waves: f.waves, Exclude: f.exclude, SkipChecks: f.skipChecks, Timeout: f.timeout,
+		RollbackOnFailure: f.rollbackOnFailure, Strict: f.strict, IntegrationTest: f.integrationTest, Log: a.log,
+	}
+	allNameTheGarden, allNameTheirCluster := true, true
+	for _, wave := range file.Waves {
+		for _, seed := range wave.Seeds {
+			allNameTheGarden = allNameTheGarden && seed.Imports.GardenCluster != nil
+			allNameTheirCluster = allNameTheirCluster && (seed.Kubeconfig != "" || seed.Context == "" && seed.Imports.NamesSeedCluster())
+		}
+	}
+	var errs [4]error
+	if f.seedContext != "" || f.seedInCluster {
+		errs[0] = failure.Invalid.New("--seed-context and --seed-in-cluster name one cluster, and a fleet has many").
+			WithRemedy("Set context, or kubeconfig, for the seed in the fleet's file.")
+	}
+	if options.DefaultGarden, errs[1] = a.gardenKubeconfig(allNameTheGarden); f.gardenKubeconfig != "" {
+		options.Garden = options.DefaultGarden
+	}
+	options.SeedKubeconfig, _ = a.kubeconfigPath("seed", f.seedKubeconfig, seedVariable, allNameTheirCluster)
+	options.ComponentDescriptor, errs[2] = a.openOptional("the component descriptor", descriptorPath, container.ComponentDescriptorPathName)
+	options.ResolvedTarget, errs[3] = a.openOptional("the Target", "", container.TargetPathName)
+	return options, errors.Join(errs[:]...)
+}
+
+func (a *app) jobOfFleet() (*gardenlet.Job, error) {
+	options, err := a.fleetOptions(a.fleet, a.flags.descriptor)
+	options.Progress = a.liveSteps()
+	chosen, newErr := fleet.New(options)
+	if err := errors.Join(err, newErr); err != nil {
+		return nil, err
+	}
+	return chosen.Job()
+}
+
+func (a *app) runFleet(ctx context.Context, run func(context.Context, *fleet.Fleet) error) error {
+	options, err := a.fleetOptions(a.fleet, a.flags.descriptor)
+	if a.liveSteps() != nil {
+		a.table = newLiveTable(a.terminal, a.fleet)
+		a.log.ReplaceHooks(a.table.hooks(a.log.GetLevel()))
+		options.Progress, options.Finished = a.table.show, a.table.finish
+		defer a.table.close()
+	}
+	chosen, newErr := fleet.New(options)
+	if err := errors.Join(err, newErr); err != nil {
+		return err
+	}
+	return run(ctx, chosen)
+}
+
+// seeds is the result of a command with a row for each seed.
+type seeds[T any] struct {
+	Seeds []T `json:"seeds"`
+}
+
+func showSeeds[T any](a *app, rows []T, err error, asText func(printer, []T)) error {
+	if len(rows) == 0 && err != nil {
+		return err
+	}
+	return show(a, &seeds[T]{rows}, err, func(p printer, result *seeds[T]) { asText(p, result.Seeds) })
+}
+
+func (a *app) reconcileFleet(ctx context.Context, f *fleet.Fleet) error {
+	if err := a.tryExports(); err != nil {
+		return err
+	}
+	results, err := f.Reconcile(ctx)
+	if err == nil {
+		err = a.writeExports(seeds[fleet.SeedResult]{results})
+	} else if known := failure.Of(err); len(results) > 0 {
+		known.Remedy = strings.TrimSpace(known.Remedy + "\n" + a.howToGoOn())
+		err = &known
+	}
+	return showSeeds(a, results, err, printResults)
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\w./:=,@%+-]+$`)
+
+func (a *app) howToGoOn() string {
+	const goOn = "The next run passes the finished seeds with no write, and goes on"
+	if !a.command.HasParent() {
+		return goOn + "."
+	}
+	words := []string{a.command.Root().Name()}
+	for _, arg := range a.args {
+		if !needsNoQuotes.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words = append(words, arg)
+	}
+	return fmt.Sprintf("%s:\n  %s", goOn, strings.Join(words, " "))
+}
+
+func (a *app) fleetStatus(ctx context.Context, f *fleet.Fleet) error {
+	// One seed that is chosen by name gets all its details.
+	if job, err := f.Job(); err == nil && a.flags.output == "text" {
+		status, err := job.Status(ctx)
+		a.job = job
+		return show(a, status, err, printStatus)
+	}
+	rows, err := f.Status(ctx)
+	return showSeeds(a, rows, err, printFleetStatus)
+}
+
+func (a *app) statusOfAll(ctx context.Context, job *gardenlet.Job) error {
+	rows, err := job.AllSeeds(ctx)
+	var unhealthy []string
+	for _, row := range rows {
+		if !row.Healthy {
+			unhealthy = append(unhealthy, row.Name)
+		}
+	}
+	if len(unhealthy) > 0 {
+		err = failure.Unhealthy.New("not healthy: %s", failure.Some(unhealthy)).WithRemedy("status with that seed's kubeconfig shows more.")
+	}
+	return showSeeds(a, rows, err, printAllSeeds)
+}
+
+func (a *app) importsOf(name string) *imports.Imports {
+	for _, wave := range a.fleet.Waves {
+		if i := slices.IndexFunc(wave.Seeds, func(seed imports.FleetSeed) bool { return seed.Name == name }); i >= 0 {
+			return wave.Seeds[i].Imports
+		}
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/fleet"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
+)
+
+// reach says which seeds have each of some items, in the order in which the items first came.
+type reach[T comparable] struct {
+	items []T
+	seeds map[T][]string
+}
+
+func (r *reach[T]) add(seed string, items ...T) {
+	if r.seeds == nil {
+		r.seeds = map[T][]string{}
+	}
+	for _, item := range items {
+		if r.seeds[item] == nil {
+			r.items = append(r.items, item)
+		}
+		if !slices.Contains(r.seeds[item], seed) {
+			r.seeds[item] = append(r.seeds[item], seed)
+		}
+	}
+}
+
+// describeReach has a line for each text.
+func describeReach(texts reach[string]) (lines []string) {
+	for _, text := range texts.items {
+		lines = append(lines, failure.Some(texts.seeds[text])+": "+text)
+	}
+	return lines
+}
+
+// change is one line of a plan: an object, or a field of one. The configuration counts as an object with no action.
+type change struct {
+	action, object string
+	field          gardenlet.FieldChange
+}
+
+func changesOf(plan *gardenlet.Plan) (changes []change) {
+	for _, field := range plan.Configuration {
+		changes = append(changes, change{object: "Configuration", field: field})
+	}
+	for _, c := range news(plan) {
+		// What is named after its seed is the same change on each.
+		object := path.Join(c.Kind, c.Namespace, c.Name)
+		if rest, named := strings.CutSuffix(object, plan.SeedName); named && strings.ContainsAny(rest[len(rest)-1:], "/-:") {
+			object = rest + "<seed>"
+		}
+		if len(c.Fields) == 0 {
+			changes = append(changes, change{action: c.Action, object: object})
+		}
+		for _, field := range c.Fields {
+			changes = append(changes, change{c.Action, object, field})
+		}
+	}
+	if plan.Credentials != "" {
+		changes = append(changes, change{object: "The gardenlet gets new credentials: " + plan.Credentials})
+	}
+	return changes
+}
+
+func printFleetPlan(p printer, plan *fleet.Plan) {
+	var (
+		changes          reach[change]
+		problems, others reach[string]
+		warnings         = map[string][]string{}
+		changing         int
+	)
+	for _, seed := range plan.Seeds {
+		if warnings[seed.Name] = seed.Warnings; seed.Error != "" {
+			problems.add(seed.Name, seed.Error)
+		}
+		if seed.Plan == nil {
+			continue
+		}
+		others.add(seed.Name, describeInterventions(seed.Plan.Interventions)...)
+		if rollback := seed.Plan.Rollback; rollback != nil && !rollback.Possible {
+			warnings[seed.Name] = append(slices.Clip(seed.Warnings), "There is no rollback, because "+rollback.Reason)
+		}
+		if !seed.Plan.Empty {
+			changing++
+			changes.add(seed.Name, changesOf(seed.Plan)...)
+		}
+	}
+	p.title(p.bold(fmt.Sprintf("Plan for a fleet of %s, of which %d would change", plural(len(plan.Seeds), "seed"), changing)))
+	printSharedChanges(p, changes, len(plan.Seeds))
+	p.line("")
+	printWaves(p, plan)
+	if p.markdown != nil { // Elsewhere the run's error follows.
+		p.list("Problems", describeReach(problems))
+	}
+	p.list("Set by others", describeReach(others))
+	printWarnings(p, warnings)
+}
+
+// printSharedChanges has a section for each set of seeds, the largest first.
+func printSharedChanges(p printer, changes reach[change], all int) {
+	var sets [][]string
+	bySet := map[string][]change{}
+	for _, c := range changes.items {
+		key := strings.Join(changes.seeds[c], ", ")
+		if bySet[key] == nil {
+			sets = append(sets, changes.seeds[c])
+		}
+		bySet[key] = append(bySet[key], c)
+	}
+	slices.SortStableFunc(sets, func(a, b []string) int { return cmp.Compare(len(b), len(a)) })
+	for _, seeds := range sets {
+		key := strings.Join(seeds, ", ")
+		switch len(seeds) {
+		case 1:
+			p.line("\n%s", p.bold("Only "+key))
+		case all:
+			p.line("\n%s", p.bold(fmt.Sprintf("All %d seeds", all)))
+		default:
+			p.line("\n%s", p.wrap("", p.bold(plural(len(seeds), "seed"))+": "+key))
+		}
+		var last change
+		for _, c := range bySet[key] {
+			if c.action == "" && c.object != last.object {
+				p.line("  %s", c.object)
+			} else if c.action != last.action || c.object != last.object {
+				p.line("  %s %s", sign(p, c.action), c.object)
+			}
+			if last = c; c.field.Path != "" {
+				printFields(p, "      ", []gardenlet.FieldChange{c.field})
+			}
+		}
+	}
+}
+
+func printWaves(p printer, plan *fleet.Plan) {
+	rows := [][]cell{cells("Wave", "Seeds", "Change", "Restart", "Shoot operations", "At once", "Soak")}
+	for _, wave := range plan.Waves {
+		var seeds, changing, restarts, operations int
+		unknown := false
+		for _, seed := range plan.Seeds {
+			if seed.Wave != wave.Name {
+				continue
+			}
+			if seeds++; seed.Plan == nil || seed.Plan.Empty {
+				continue
+			}
+			if changing++; seed.Plan.Restart == nil {
+				continue
+			}
+			if restarts++; seed.Plan.Restart.ShootOperations == nil {
+				unknown = true
+			} else {
+				operations += *seed.Plan.Restart.ShootOperations
+			}
+		}
+		interrupted := fmt.Sprintf("%d interrupted", operations)
+		if unknown {
+			interrupted = "unknown"
+		}
+		rows = append(rows, cells(wave.Name, fmt.Sprint(seeds), fmt.Sprint(changing), fmt.Sprint(restarts), interrupted,
+			fmt.Sprint(wave.Parallel), wave.Soak.Duration.String()))
+	}
+	p.table(rows)
+}
+
+func printWarnings(p printer, bySeed map[string][]string) {
+	var warnings reach[string]
+	for _, seed := range slices.Sorted(maps.Keys(bySeed)) {
+		warnings.add(seed, bySeed[seed]...)
+	}
+	p.list("Warnings", describeReach(warnings))
+}

@@ -1,0 +1,258 @@
+// Package fleet plans many seeds together, and changes them in waves.
+//
+// It keeps no state of its own. Whatever became of a run, the next one passes the finished seeds with no write.
+package fleet
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"k8s.io/client-go/rest"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/once"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/parallel"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
+)
+
+// looksAtOnce is how many seeds are read at the same time. It bounds the memory, and the load on the garden.
+const looksAtOnce = 32
+
+// Options is a fleet's input. What it shares with gardenlet.Options holds for each seed.
+type Options struct {
+	Fleet *imports.Fleet
+	// Seeds and Waves choose by name, and Exclude takes seeds out again. Without the first two, all are chosen.
+	Seeds, Waves, Exclude []string
+
+	ComponentDescriptor, ResolvedTarget io.Reader
+	// Garden overrides the imports' way to the garden, and DefaultGarden serves the seeds whose imports have none.
+	Garden, DefaultGarden *rest.Config
+	// SeedKubeconfig is the path of the kubeconfig for the seeds that name none.
+	SeedKubeconfig string
+
+	SkipChecks                                 []string
+	Timeout                                    time.Duration
+	RollbackOnFailure, Strict, IntegrationTest bool
+
+	// Log receives messages, each with the field SeedField if it is about one seed. It may be nil.
+	Log logrus.FieldLogger
+	// Progress receives the events of all seeds, and Finished each seed's result as a reconcile learns it. The two are
+	// called one at a time. Without Progress, the events go to the Log.
+	Progress func(gardenlet.Event)
+	Finished func(SeedResult)
+}
+
+// SeedField is the log field that names the seed.
+const SeedField = "seed"
+
+// Fleet operates on the chosen seeds, one operation at a time.
+type Fleet struct {
+	options Options
+	log     logrus.FieldLogger
+	waves   []wave
+	members []*member
+
+	// mutex guards the members' results and the callbacks.
+	mutex sync.Mutex
+	// halted is true once a step of a reconcile has failed, so that no seed starts while another is still rolling back.
+	halted bool
+}
+
+// wave is the chosen part of one.
+type wave struct {
+	name     string
+	soak     time.Duration
+	parallel int
+	members  []*member
+}
+
+// member is one chosen seed.
+type member struct {
+	seed imports.FleetSeed
+	wave string
+	job  *gardenlet.Job
+	log  logrus.FieldLogger
+	// noAccess is an error for the operations that need the seed cluster.
+	noAccess error
+
+	survey      *gardenlet.Survey
+	reconciling bool
+	result      SeedResult
+}
+
+// Seed names a seed, and its wave.
+type Seed struct {
+	Name string `json:"name"`
+	Wave string `json:"wave"`
+}
+
+// New checks all input of the chosen seeds that can be checked without a cluster, and reports every fault at once.
+func New(options Options) (*Fleet, error) {
+	f := &Fleet{options: options, log: options.Log}
+	if f.log == nil {
+		f.log = &logrus.Logger{Out: io.Discard}
+	}
+	if options.Fleet == nil {
+		return nil, failure.Invalid.New("there is no fleet")
+	}
+	if err := f.choose(); err != nil {
+		return nil, err
+	}
+	descriptor, descriptorErr := rereadable(options.ComponentDescriptor)
+	target, targetErr := rereadable(options.ResolvedTarget)
+	if err := errors.Join(descriptorErr, targetErr); err != nil {
+		return nil, failure.Invalid.New("%w", err)
+	}
+	shared := &gardenlet.Shared{}
+	err := f.each(runtime.GOMAXPROCS(0), func(m *member) (err error) {
+		own := f.jobOptions(m, shared)
+		own.ComponentDescriptor, own.ResolvedTarget = descriptor(), target()
+		m.job, err = gardenlet.New(own)
+		return explainDefaults(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// rereadable gives each job a reader of its own. The jobs hold the content to their own, smaller limits.
+func rereadable(r io.Reader) (func() io.Reader, error) {
+	if r == nil {
+		return func() io.Reader { return nil }, nil
+	}
+	content, err := io.ReadAll(io.LimitReader(r, 65<<20))
+	return func() io.Reader { return bytes.NewReader(content) }, err
+}
+
+// explainDefaults is needed since the defaults reach a seed as its parent.
+func explainDefaults(err error) error {
+	if err == nil || !strings.Contains(err.Error(), " parent.") {
+		return err
+	}
+	return fmt.Errorf("%w\n  A path that starts with parent is in the defaults of the fleet or the wave, unless the seed has a parent.", err)
+}
+
+func (f *Fleet) choose() error {
+	var seeds, waves []string
+	o := f.options
+	for _, given := range o.Fleet.Waves {
+		chosen := wave{name: given.Name, soak: given.Soak, parallel: max(1, given.Parallel)}
+		waves = append(waves, given.Name)
+		for _, seed := range given.Seeds {
+			seeds = append(seeds, seed.Name)
+			asked := len(o.Seeds)+len(o.Waves) == 0 || slices.Contains(o.Seeds, seed.Name) || slices.Contains(o.Waves, given.Name)
+			if asked && !slices.Contains(o.Exclude, seed.Name) {
+				chosen.members = append(chosen.members, &member{seed: seed, wave: given.Name, log: f.log.WithField(SeedField, seed.Name)})
+			}
+		}
+		if len(chosen.members) > 0 {
+			f.waves, f.members = append(f.waves, chosen), append(f.members, chosen.members...)
+		}
+	}
+	err := errors.Join(unknown("seed", slices.Concat(o.Seeds, o.Exclude), seeds), unknown("wave", o.Waves, waves))
+	if err == nil && len(f.members) == 0 {
+		return failure.Invalid.New("no seed of the fleet is chosen")
+	}
+	return err
+}
+
+func unknown(what string, asked, existing []string) error {
+	var errs []error
+	for _, name := range asked {
+		if !slices.Contains(existing, name) {
+			errs = append(errs, failure.Invalid.New("the fleet has no %s %q; it has %s", what, name, failure.Some(existing)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (f *Fleet) jobOptions(m *member, shared *gardenlet.Shared) gardenlet.Options {
+	o, in := f.options, m.seed.Imports
+	own := gardenlet.Options{
+		Imports: in, Warnings: m.seed.Warnings, Shared: shared, Log: m.log, Garden: o.Garden,
+		SkipChecks: o.SkipChecks, Timeout: o.Timeout, Strict: o.Strict, IntegrationTest: o.IntegrationTest,
+		RollbackOnFailure: o.RollbackOnFailure && !in.RegisterOnly,
+		Progress: func(event gardenlet.Event) {
+			f.mutex.Lock()
+			defer f.mutex.Unlock()
+			if f.halted = f.halted || m.reconciling && event.State == gardenlet.StepFailed; o.Progress != nil {
+				o.Progress(event)
+			} else {
+				progress.ToLog(m.log)(event)
+			}
+		},
+	}
+	if o.Garden == nil && in.GardenCluster == nil {
+		own.Garden = o.DefaultGarden
+	}
+	if m.seed.Kubeconfig != "" || m.seed.Context != "" || !in.NamesSeedCluster() {
+		own.Seed, m.noAccess = seedCluster(shared, cmp.Or(m.seed.Kubeconfig, o.SeedKubeconfig), cmp.Or(m.seed.Context, m.seed.Name))
+	}
+	return own
+}
+
+// seedCluster never takes a file's current context, which would be the same for every seed.
+func seedCluster(shared *gardenlet.Shared, path, context string) (*rest.Config, error) {
+	if path == "" {
+		return nil, failure.Invalid.New("there is no kubeconfig for the seed cluster").
+			WithRemedy("Give --seed-kubeconfig a file with a context of each seed's name, or set kubeconfig in the fleet's file.")
+	}
+	file, err := once.Do(shared, "kubeconfig "+path, func() (*kubeconfig.File, error) { return kubeconfig.Open(path) })
+	if err != nil {
+		return nil, fmt.Errorf("the seed cluster's kubeconfig: %w", err)
+	}
+	config, err := file.Context(context)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
+
+// each does the work for every seed, whatever becomes of the others, and joins the errors.
+func (f *Fleet) each(atOnce int, work func(*member) error) error {
+	var (
+		errs  sync.Map
+		group failure.Group
+	)
+	parallel.All(atOnce, f.members, func(m *member) { errs.Store(m, work(m)) })
+	for _, m := range f.members {
+		if found, _ := errs.Load(m); found != nil && gardenlet.ExitCode(found.(error)) == int(failure.Invalid) {
+			group.Add(cmp.Or(m.seed.Source, m.seed.Name), found.(error))
+		} else if found != nil {
+			group.Add(m.seed.Name, found.(error))
+		}
+	}
+	return group.Err()
+}
+
+func (f *Fleet) needAccess() error { return f.each(1, func(m *member) error { return m.noAccess }) }
+
+// Seeds are the chosen ones, in order.
+func (f *Fleet) Seeds() []Seed {
+	seeds := make([]Seed, len(f.members))
+	for i, m := range f.members {
+		seeds[i] = Seed{m.seed.Name, m.wave}
+	}
+	return seeds
+}
+
+// Job is for the operations that take one seed at a time, such as a delete. Exactly one must be chosen, by its name.
+func (f *Fleet) Job() (*gardenlet.Job, error) {
+	if len(f.options.Seeds) != 1 || len(f.members) != 1 {
+		return nil, failure.Invalid.New("this command takes one seed of a fleet at a time").WithRemedy("Choose it with exactly one --seed.")
+	}
+	return f.members[0].job, f.needAccess()
+}

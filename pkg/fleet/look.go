@@ -1,0 +1,196 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
+)
+
+// Plan is what a reconcile would do. It holds no credentials.
+type Plan struct {
+	// Empty is true if no seed would be written to.
+	Empty bool       `json:"empty"`
+	Seeds []SeedPlan `json:"seeds"`
+	Waves []WavePlan `json:"waves"`
+}
+
+// SeedPlan is one seed's part.
+type SeedPlan struct {
+	Name string `json:"name"`
+	Wave string `json:"wave"`
+	// Plan is nil for a seed that is skipped, and where an error has prevented one.
+	Plan *gardenlet.Plan `json:"plan,omitempty"`
+	// Skipped says why the seed would be left out, if it would.
+	Skipped  string   `json:"skipped,omitempty"`
+	Error    string   `json:"error,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// WavePlan is how a wave would run.
+type WavePlan struct {
+	Name     string          `json:"name"`
+	Parallel int             `json:"parallel"`
+	Soak     metav1.Duration `json:"soak"`
+}
+
+// Plan runs every check on every chosen seed. If any fails, it returns both the plan and the error.
+func (f *Fleet) Plan(ctx context.Context) (*Plan, error) {
+	if err := f.needAccess(); err != nil {
+		return nil, err
+	}
+	err := f.survey(ctx, false)
+	return f.describe(), err
+}
+
+// survey looks at every seed, and leaves what it has found with the members.
+func (f *Fleet) survey(ctx context.Context, writesLater bool) error {
+	err := f.each(looksAtOnce, func(m *member) (err error) {
+		m.survey, err = m.job.Survey(ctx, writesLater)
+		m.result = SeedResult{Name: m.seed.Name, Wave: m.wave, Result: NotStarted, Warnings: m.job.Warnings()}
+		if m.survey.SetAside != "" {
+			err = f.skip(m)
+		}
+		m.result.fail(err)
+		return err
+	})
+	return errors.Join(err, f.refuseDuplicates())
+}
+
+func (f *Fleet) skip(m *member) error {
+	warning := "Skipped, because " + m.survey.SetAside
+	m.log.Warn(warning)
+	m.result.Result, m.result.Reason, m.result.Warnings, m.survey.Plan = Skipped, m.survey.SetAside, []string{warning}, nil
+	if f.options.Strict {
+		return failure.Refused.New("refused by --strict: %s", warning).WithRemedy("Leave that seed out with --exclude.")
+	}
+	return nil
+}
+
+// refuseDuplicates finds what the files cannot show: two ways to one cluster, and a domain that comes from a Shoot.
+func (f *Fleet) refuseDuplicates() error {
+	var errs []error
+	first := map[[2]string]string{}
+	for _, m := range f.members {
+		for _, key := range [][2]string{{"cluster", m.survey.Cluster}, {"ingress domain", m.survey.IngressDomain}} {
+			if first[key] == "" || key[1] == "" {
+				first[key] = m.seed.Name
+				continue
+			}
+			err := failure.Refused.New("the seeds %s and %s have the same %s, and nothing was written", first[key], m.seed.Name, key[0]).
+				WithRemedy("Give each seed a cluster and an ingress domain of its own.")
+			m.result.fail(err)
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (f *Fleet) describe() *Plan {
+	plan := &Plan{Empty: true}
+	for _, w := range f.waves {
+		plan.Waves = append(plan.Waves, WavePlan{Name: w.name, Parallel: w.parallel, Soak: metav1.Duration{Duration: w.soak}})
+	}
+	for _, m := range f.members {
+		plan.Empty = plan.Empty && !m.changes()
+		plan.Seeds = append(plan.Seeds, SeedPlan{
+			Name: m.seed.Name, Wave: m.wave, Plan: m.survey.Plan, Skipped: m.survey.SetAside, Error: m.result.Error, Warnings: m.result.Warnings,
+		})
+	}
+	return plan
+}
+
+func (m *member) changes() bool { return m.survey.Plan != nil && !m.survey.Plan.Empty }
+
+// Diff says what Plan would if another fleet were running. It uses no cluster, and so runs no check.
+func (f *Fleet) Diff(ctx context.Context, running *Fleet) (*Plan, error) {
+	before := map[string]*gardenlet.Job{}
+	for _, m := range running.members {
+		before[m.seed.Name] = m.job
+	}
+	if err := f.each(runtime.GOMAXPROCS(0), func(m *member) (err error) {
+		m.survey = &gardenlet.Survey{}
+		m.survey.Plan, err = m.job.Diff(ctx, before[m.seed.Name])
+		m.result = SeedResult{Warnings: m.job.Warnings()}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	plan := f.describe()
+	for _, m := range running.members {
+		if !slices.ContainsFunc(f.members, func(kept *member) bool { return kept.seed.Name == m.seed.Name }) {
+			const reason = "it has left the fleet. Its gardenlet keeps running: to retire it, delete it first"
+			plan.Seeds = append(plan.Seeds, SeedPlan{Name: m.seed.Name, Skipped: reason, Warnings: []string{"Skipped, because " + reason}})
+		}
+	}
+	return plan, nil
+}
+
+// SeedStatus is how one seed is now.
+type SeedStatus struct {
+	Name    string `json:"name"`
+	Wave    string `json:"wave"`
+	Healthy bool   `json:"healthy"`
+	// Status is nil if nothing could be learnt of the seed. Error then says why.
+	Status   *gardenlet.Status `json:"status,omitempty"`
+	Error    string            `json:"error,omitempty"`
+	Warnings []string          `json:"warnings,omitempty"`
+}
+
+// Status looks once at every chosen seed. If any is unhealthy or unreachable, it returns both the rows and an error.
+func (f *Fleet) Status(ctx context.Context) ([]SeedStatus, error) {
+	if err := f.needAccess(); err != nil {
+		return nil, err
+	}
+	rows := make([]SeedStatus, len(f.members))
+	err := f.each(looksAtOnce, func(m *member) error {
+		status, err := m.job.Status(ctx)
+		row := SeedStatus{Name: m.seed.Name, Wave: m.wave, Healthy: status != nil && status.Healthy, Status: status, Warnings: m.job.Warnings()}
+		if status == nil {
+			row.Error = err.Error()
+		}
+		rows[slices.Index(f.members, m)] = row
+		return err
+	})
+	var unhealthy []string
+	for _, row := range rows {
+		if !row.Healthy {
+			unhealthy = append(unhealthy, row.Name)
+		}
+	}
+	// With no row that says anything, the fault is rather the input's or the garden's.
+	if len(unhealthy) == 0 || ctx.Err() != nil || !slices.ContainsFunc(rows, func(row SeedStatus) bool { return row.Status != nil }) {
+		return rows, err
+	}
+	return rows, failure.Unhealthy.New("not healthy: %s", strings.Join(unhealthy, ", ")).
+		WithRemedy("status with one --seed shows all that is known of it.")
+}
+
+// Validate is what is left to check without a cluster after New: that every chosen seed renders. It returns their warnings.
+func (f *Fleet) Validate(ctx context.Context) (warnings map[string][]string, _ error) {
+	err := f.each(runtime.GOMAXPROCS(0), func(m *member) error { return m.job.Validate(ctx) })
+	warnings = map[string][]string{}
+	for _, m := range f.members {
+		if own := m.job.Warnings(); len(own) > 0 {
+			warnings[m.seed.Name] = own
+		}
+	}
+	return warnings, err
+}
+
+// Render gives the manifests of each of Seeds, as gardenlet.Job does.
+func (f *Fleet) Render(ctx context.Context) ([][]*unstructured.Unstructured, error) {
+	all := make([][]*unstructured.Unstructured, len(f.members))
+	err := f.each(runtime.GOMAXPROCS(0), func(m *member) (err error) {
+		all[slices.Index(f.members, m)], err = m.job.Render(ctx)
+		return err
+	})
+	return all, err
+}
