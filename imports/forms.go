@@ -93,6 +93,13 @@ func (l *loader) flattenSecretData(file map[string]any, key string) {
 	plain, findings := decode.As[map[string]string](data["stringData"], path)
 	l.faults = append(l.faults, findings.Faults()...)
 	delete(data, "stringData")
+	for name, value := range data {
+		text, isText := value.(string)
+		if _, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), "")); isText && err != nil {
+			l.faults = append(l.faults, decode.Fault(field.NewPath(key).Key(decode.Printable(name)), "is not valid base64: put plain text under stringData"))
+			data[name] = nil
+		}
+	}
 	for name, text := range *plain {
 		if _, taken := data[name]; taken {
 			l.faults = append(l.faults, decode.Fault(path.Key(decode.Printable(name)), "is also given in base64: keep one of the two"))

@@ -52,6 +52,9 @@ func parseFile(r io.Reader) (map[string]any, error) {
 // loadFields returns the imports as far as they can be read, and what it has found on the way.
 func loadFields(file map[string]any) (*Imports, loader) {
 	var l loader
+	if err := l.refuseUnfinished(file); err != nil {
+		return nil, l.warnings, err
+	}
 	in := l.decode(file)
 	in.Default()
 	if l.faults = decode.Followed(l.faults, in.faults()); len(l.faults) == 0 {

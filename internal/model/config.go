@@ -26,6 +26,10 @@ type Config struct {
 	Values map[string]any
 	// Deployment is never nil. Where Image is known, its image has that Ref, and no repository or tag.
 	Deployment *seedmanagementv1alpha1.GardenletDeployment
+	// UnsetRequests are the resources whose request is null, which removes the chart's default.
+	UnsetRequests []string
+	// GarbledBackupKeys are the keys of seedBackupCredentials that decode to no text, and so probably were no base64.
+	GarbledBackupKeys []string
 	// Seed is the object that the gardenlet registers, with its defaults and its role label.
 	Seed *unstructured.Unstructured
 }

@@ -83,7 +83,7 @@ func (f *Findings) conformStruct(object map[string]any, t, around reflect.Type, 
 		}
 		problem := "unknown field"
 		if len(f.Unknown) < maxListed {
-			problem += suggest(key, t, around)
+			problem += suggest(key, object, t, around)
 		}
 		f.Unknown = append(f.Unknown, Fault(path.Child(Printable(key)), "%s", problem))
 		object[key] = f.acceptGuesses(object[key], path.Child(Printable(key)))

@@ -26,6 +26,14 @@ const (
 
 // Parse returns the one document in r as maps, lists and scalars, ready for Conform. An empty file is nil.
 func Parse(r io.Reader, limit int64) (any, error) {
+	value, err := parse(r, limit)
+	if err != nil {
+		return nil, err
+	}
+	return value, refuseSOPS(value)
+}
+
+func parse(r io.Reader, limit int64) (any, error) {
 	text, err := readText(r, limit)
 	if err != nil {
 		return nil, err
@@ -67,6 +75,9 @@ func readText(r io.Reader, limit int64) ([]byte, error) {
 	}
 	if int64(len(data)) > limit {
 		return nil, failure.Invalid.New("the file is larger than the limit of %d MiB", limit>>20)
+	}
+	if err := refuseEncryptedFile(data); err != nil {
+		return nil, err
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked(data).NewDecoder()), data)
 	if damaged := bytes.IndexRune(text, utf8.RuneError); err != nil || damaged >= 0 && !utf8.Valid(data) {

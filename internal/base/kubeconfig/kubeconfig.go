@@ -155,6 +155,12 @@ func restConfig(config *clientcmdapi.Config, file string) (*rest.Config, error) 
 	if problem := serverProblem(cluster.Server, user); problem != "" {
 		return nil, decode.Invalid(subject, field.ErrorList{decode.Fault(entry("clusters", context.Cluster).Child("server"), "%s", problem)})
 	}
+	for name, secret := range map[string]string{"token": user.Token, "password": user.Password} {
+		if decode.IsVariable(secret) || decode.IsEncrypted(secret) {
+			return nil, decode.Invalid(subject, field.ErrorList{decode.Fault(entry("users", context.AuthInfo).Child(name),
+				"is a ${VARIABLE} that nothing has replaced, or is still encrypted")})
+		}
+	}
 	cluster.LocationOfOrigin, user.LocationOfOrigin = file, file
 	if err := clientcmd.ResolveLocalPaths(config); err != nil {
 		return nil, unusable(err)
@@ -162,6 +168,9 @@ func restConfig(config *clientcmdapi.Config, file string) (*rest.Config, error) 
 	result, err := clientcmd.NewNonInteractiveClientConfig(*config, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
 		return nil, unusable(err)
+	}
+	if result.AuthProvider != nil {
+		result.AuthConfigPersister = tokenSaver{file: file, user: context.AuthInfo}
 	}
 	result.BearerToken = strings.TrimSpace(result.BearerToken) // a YAML block ends in a line break
 	if err := rest.LoadTLSFiles(result); err != nil {

@@ -61,6 +61,8 @@ func TestParseRefuses(t *testing.T) {
 		{"canary", "not a map"},
 		{"users: [{user: {token: 'canary}}]", "not valid YAML"},
 		{"{}", "no current-context"},
+		{with(server, `token: "${canary}"`), "users[u].token: is a ${VARIABLE}"},
+		{"{sops: {mac: canary}}", "still encrypted with SOPS"},
 		{"current-context: other", "cannot locate context other"},
 		{strings.Replace(good, "name: c,", "name: d,", 1), "cannot locate cluster c"},
 		{strings.Replace(good, "name: u,", "name: v,", 1), "cannot locate user u"},

@@ -8,12 +8,13 @@ import (
 
 // hints are the fragments without which no name suggests a credential. Looking for them first spares most text the
 // regular expressions, which are a hundred times slower.
-var hints = []string{"pass", "pw", "token", "secret", "credential", "key", "auth"}
+var hints = []string{"pass", "pw", "token", "secret", "credential", "key", "auth", "account.json", "dockerc"}
 
 // These match the words of a name, in lower case and with spaces between them.
 var (
 	credentialWords = regexp.MustCompile(
-		`passw|passphrase|token|secret|credential|(api|access|private|license)key|\b(key|pass|pwd?|auth|authorization)\d*\b`)
+		`passw|passphrase|token|secret|credential|(api|access|private|license)key|\b(key|pass|pwd?|auth|authorization)\d*\b|` +
+			`service ?account json|docker(configjson|cfg)`)
 	// descriptiveWords end a name that only describes a credential, or says where it is. Messages need those values.
 	descriptiveWords = regexp.MustCompile(
 		`(name|\b(namespace|refs?|file|path|dir|kind|type|version|mode|method|duration|period|seconds|ttl|syncs|enabled|` +

@@ -5,9 +5,11 @@
 package redact
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"sigs.k8s.io/yaml"
 
@@ -65,12 +67,20 @@ func (s *search) value(name string, value any) any {
 	switch {
 	case value != "" && namesCredential(name):
 		return s.hide(fmt.Sprint(value))
+	case isText && encodesCredential(text):
+		return s.hide(text)
 	case isText && s.known != nil:
 		return s.known.withoutKnown(s.file(text))
 	case isText:
 		return s.file(text)
 	}
 	return value
+}
+
+// encodesCredential reports whether text is a file in base64, such as a key or a kubeconfig, that holds a credential.
+func encodesCredential(text string) bool {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	return err == nil && len(decoded) >= shortestSecret && utf8.Valid(decoded) && len(Find(string(decoded))) > 0
 }
 
 func (s *search) fields(name string, fields map[string]any) map[string]any {

@@ -27,6 +27,7 @@ func TestCredentialsInData(t *testing.T) {
 		`{user: plain, password: canary, dbPass: canary, PGPASSWORD: canary, apikey: canary, client_secret: canary, tls.key: canary}`,
 		`{auth: {provider: plain, bearerToken: canary}, Authorization: canary, pwd2: canary}`,
 		`{credentials: {username: plain, db: canary, nested: {ci: canary}}, tokens: [canary]}`,
+		`{files: {serviceaccount.json: canary, gcp-service-account.json: canary, .dockerconfigjson: canary, settings.json: plain}}`,
 		`{password: {value: canary}, mode: {value: plain}}`,
 		`{annotations: {example.com/api-key: canary, example.com/token-renewed: plain}}`,
 		`{env: [{name: SECRET_KEY_BASE, value: canary}, {name: KEY, value: canary}, {name: MODE, value: plain}]}`,
@@ -126,5 +127,14 @@ func TestRedactChange(t *testing.T) {
 		if from, to := secrets.RedactChange(test.from, test.to); from != test.wantFrom || to != test.wantTo {
 			t.Errorf("%+v: got %q and %q", test, from, to)
 		}
+	}
+}
+
+func TestAFileInBase64(t *testing.T) {
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	harmless := encode(`{"region": "eu-west-1"}`)
+	got := Value(map[string]any{"a": encode(`{"private_key": "canary"}`), "b": harmless})
+	if diff := cmp.Diff(map[string]any{"a": Hidden, "b": harmless}, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
 	}
 }

@@ -53,11 +53,20 @@ func credentials(in *Input, r *Result) {
 		r.refuse("Leave seedBackupCredentials out to use that Secret as it is. A waiver overwrites it, and makes it ours.",
 			"%s is not ours, and differs from seedBackupCredentials", backup)
 	}
+	if keys := in.Desired.Config.GarbledBackupKeys; len(keys) > 0 && writesBackup(in) {
+		r.refuse("Put plain text under seedBackupCredentials.stringData. A waiver writes the bytes as they are.",
+			"the base64 of %s in seedBackupCredentials decodes to no text", strings.Join(keys, ", "))
+	}
 	certificate := model.ParseKubeconfig([]byte(in.Desired.Config.Imports.GardenletKubeconfig)).Certificate
 	if certificate != nil && in.Snapshot.View.Now.After(certificate.NotAfter) {
 		r.refuse("Give a new one, or let the gardenlet bootstrap itself.",
 			"the certificate in gardenletKubeconfig expired at %s", certificate.NotAfter.UTC().Format(time.RFC3339))
 	}
+}
+
+func writesBackup(in *Input) bool {
+	backup, _ := in.Desired.BackupSecret()
+	return slices.ContainsFunc(in.Plan.Actions(), func(action model.Action) bool { return action.Ref == backup && action.Writes() })
 }
 
 func permissions(in *Input, r *Result) {

@@ -40,6 +40,7 @@ func Complete(in *imports.Imports, image model.Image, shoot *gardencorev1beta1.S
 		inherited = utils.MergeMaps(inherited, shootFacts(shoot))
 		setAPIServerHost(deployment, shoot)
 	}
+	c.warnOfInheritedCordon(inherited, values)
 	values = withoutNulls(utils.MergeMaps(inherited, values))
 	if in.Shoot != nil {
 		c.completeForShoot(values, shoot)
@@ -47,6 +48,9 @@ func Complete(in *imports.Imports, image model.Image, shoot *gardencorev1beta1.S
 	completeConnection(values, in.Bootstrap)
 
 	g := &model.Config{Imports: in, Image: image, Registries: c.registries(), Values: values, Deployment: deployment}
+	g.UnsetRequests, g.GarbledBackupKeys = c.dropNullResources(deployment), c.garbledBackupKeys()
+	c.warnOfVersion(values)
+	c.warnOfIdleOverwrites()
 	if err := decode.Into(values, &g.Configuration); err != nil {
 		return nil, c.warnings, fmt.Errorf("decoding the completed configuration: %w", err)
 	}

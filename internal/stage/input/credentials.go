@@ -1,6 +1,12 @@
 package input
 
 import (
+	"bytes"
+	"maps"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
@@ -16,4 +22,19 @@ func Credentials(in *imports.Imports) []string {
 		found = append(found, string(value))
 	}
 	return found
+}
+
+// garbledBackupKeys finds plain text that was taken for base64. Many access keys are valid base64 by chance, and decode
+// to noise, while every provider's real credentials are text.
+func (c *completion) garbledBackupKeys() (keys []string) {
+	isNoise := func(char rune) bool {
+		return char == utf8.RuneError || unicode.IsControl(char) && !unicode.IsSpace(char)
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.in.SeedBackupCredentials)) {
+		if bytes.ContainsFunc(c.in.SeedBackupCredentials[key], isNoise) {
+			keys = append(keys, key)
+			c.warn("seedBackupCredentials[%s] is read as base64, and decodes to no text: if it is plain text, move it under stringData", key)
+		}
+	}
+	return keys
 }

@@ -60,6 +60,25 @@ func (c *completion) inherit() (map[string]any, *seedmanagementv1alpha1.Gardenle
 	return values, deployment
 }
 
+// warnOfInheritedCordon speaks up where a seed gets no Shoots only because its parent is to get none, as is usual for
+// the seed that hosts other seeds.
+func (c *completion) warnOfInheritedCordon(inherited, own map[string]any) {
+	const spec = configurationKey + "." + seedSpec
+	merged := utils.MergeMaps(inherited, own)
+	if taints, _ := get(merged, seedSpec+".taints").([]any); len(taints) > 0 && !isSet(own, seedSpec+".taints") {
+		var keys []string
+		for _, taint := range taints {
+			taint, _ := taint.(map[string]any)
+			keys = append(keys, decode.Printable(fmt.Sprint(taint["key"])))
+		}
+		c.warn("the seed inherits the parent's taints (%s), so it gets no Shoots but those that tolerate them: set %s.taints, to [] for none",
+			strings.Join(keys, ", "), spec)
+	}
+	if visible := seedSpec + ".settings.scheduling.visible"; get(merged, visible) == false && !isSet(own, visible) {
+		c.warn("the seed inherits the parent's invisibility, so the scheduler gives it no Shoots: set %s.settings.scheduling.visible", spec)
+	}
+}
+
 // mergeDeployments lays own over inherited, into a new object. Either may be nil.
 func mergeDeployments(inherited, own *seedmanagementv1alpha1.GardenletDeployment) (*seedmanagementv1alpha1.GardenletDeployment, error) {
 	var (

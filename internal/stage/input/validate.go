@@ -29,6 +29,7 @@ func (c *completion) validate(g *model.Config) field.ErrorList {
 	}
 	return slices.Concat(
 		decode.Under(field.NewPath(configurationKey), validateConfiguration(*g.Configuration)),
+		c.validateRetiredValues(g.Configuration),
 		c.validateConnections(g.Configuration),
 		c.validateSeed(g.Configuration.SeedConfig),
 		validateDeployment(g.Deployment),

@@ -14,6 +14,7 @@ import (
 	"github.com/gardener/gardener/pkg/utils/managedresources"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
@@ -91,7 +92,7 @@ func (d declaration) fill(ctx context.Context, clusters cluster.Pair, config *mo
 		return nil
 	}
 	declared := config.Imports.ManagedResources[d.resource]
-	objects, err := objectsOf(ctx, clusters, declared, config.Registries)
+	objects, err := objectsOf(ctx, clusters, config, d.resource)
 	if err == nil {
 		err = pack(d.addon, objects)
 	}
@@ -101,18 +102,18 @@ func (d declaration) fill(ctx context.Context, clusters cluster.Pair, config *mo
 	return nil
 }
 
-func objectsOf(
-	ctx context.Context, clusters cluster.Pair, declared imports.ManagedResource, registries model.Registries,
-) ([]*unstructured.Unstructured, error) {
+func objectsOf(ctx context.Context, clusters cluster.Pair, config *model.Config, index int) ([]*unstructured.Unstructured, error) {
+	declared := config.Imports.ManagedResources[index]
 	version, namespace, err := receiverOf(ctx, clusters, declared)
 	if err != nil {
 		return nil, err
 	}
 	if declared.Chart != "" {
-		source, err := chart.Open(ctx, declared.Chart, registries)
+		source, err := chart.Open(ctx, declared.Chart, config.Registries)
 		if err != nil {
 			return nil, err
 		}
+		progress.From(ctx).Warn(source.UnreadValues(field.NewPath("managedResources").Index(index).Child("values"), declared.Values)...)
 		return source.Render(ctx, declared.Name, namespace, version, declared.Values)
 	}
 	objects := make([]*unstructured.Unstructured, len(declared.Manifests))

@@ -30,7 +30,10 @@ func All(ctx context.Context, clusters cluster.Pair, config *model.Config, shoot
 	if in.RegisterOnly {
 		return desired, nil
 	}
-	chartErr := gardenlet(ctx, clusters, config, desired)
+	source, chartErr := gardenlet(ctx, clusters, config, desired)
+	if chartErr == nil {
+		progress.From(ctx).Warn(source.UnreadSettings(config)...)
+	}
 	desired.Addons, err = addons(ctx, clusters, config)
 	return desired, errors.Join(chartErr, err)
 }
@@ -45,7 +48,7 @@ func Names(ctx context.Context, clusters cluster.Pair, config *model.Config) *mo
 	embedded, in := *config, *config.Imports
 	in.Chart = ""
 	embedded.Imports, embedded.Image = &in, model.Image{}
-	if err := gardenlet(ctx, clusters, &embedded, desired); err != nil {
+	if _, err := gardenlet(ctx, clusters, &embedded, desired); err != nil {
 		progress.From(ctx).Debugf("Only the inventory tells what is ours, since the embedded chart does not render: %v", err)
 	}
 	return desired
@@ -60,18 +63,18 @@ func AddonNames(config *model.Config) *model.Desired {
 	return desired
 }
 
-func gardenlet(ctx context.Context, clusters cluster.Pair, config *model.Config, into *model.Desired) error {
+func gardenlet(ctx context.Context, clusters cluster.Pair, config *model.Config, into *model.Desired) (*chart.Chart, error) {
 	source, err := chart.OpenGardenlet(ctx, config)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	manifests, err := source.Gardenlet(ctx, config, clusters.SeedVersion())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	into.ChartVersion = source.Version
 	for _, manifest := range manifests {
 		into.Chart = append(into.Chart, &object.Object{Unstructured: manifest, Side: object.Seed})
 	}
-	return clusters.Place(into.Chart, known.GardenNamespace.Name)
+	return source, clusters.Place(into.Chart, known.GardenNamespace.Name)
 }

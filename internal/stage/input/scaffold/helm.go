@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
@@ -17,6 +18,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
 )
 
@@ -34,14 +36,16 @@ func FromHelmValues(r io.Reader) ([]byte, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	decode.Loosen[helmValues](values)
 	_, findings := decode.Conform[helmValues](values, nil)
-	if err := decode.Invalid("Helm values", append(findings.Mismatched, decode.UnsafeText(values, nil)...)); err != nil {
+	if err := decode.Invalid("Helm values", slices.Concat(findings.Mismatched, decode.UnsafeText(values, nil))); err != nil {
 		return nil, nil, err
 	}
 
 	c := conversion{file: sortIntoFields(values), notes: findings.Warnings}
 	c.convertConfiguration()
 	c.convertImage()
+	c.convertResources()
 	c.withholdCredentials()
 
 	body, err := yaml.Marshal(c.file)
@@ -165,11 +169,30 @@ func (c *conversion) convertImage() {
 		delete(image, "tag")
 	}
 
-	if tag, _, _ = strings.Cut(tag, "@"); descriptor.ParseVersion(tag) == nil {
+	tag, _, _ = strings.Cut(tag, "@")
+	if version := descriptor.ParseVersion(tag); version != nil && !model.HasEmbeddedMinor(version) && c.file["chart"] == nil {
+		c.note("%s", model.NeedsOwnChart(version))
+	} else if version == nil {
 		c.note("the values name no gardenlet version: set deploymentConfiguration.image.tag, or pass a component descriptor")
 		if tag == "latest" {
 			delete(image, "tag")
 		}
+	}
+}
+
+// convertResources spells out a null for a whole section. To Helm it removes the chart's default requests, while in the
+// imports only a null for each request does.
+func (c *conversion) convertResources() {
+	deployment := decode.MapAt(c.file, "deploymentConfiguration")
+	isNull := func(holder map[string]any, key string) bool {
+		value, present := holder[key]
+		return present && value == nil
+	}
+	if isNull(deployment, "resources") {
+		deployment["resources"] = map[string]any{"requests": nil}
+	}
+	if resources := decode.MapAt(deployment, "resources"); isNull(resources, "requests") {
+		resources["requests"] = map[string]any{"cpu": nil, "memory": nil}
 	}
 }
 

@@ -104,7 +104,7 @@ global:
       seedClientConnection: {kubeconfig: canary}
       gardenClientConnection: {kubeconfig: canary, bootstrapKubeconfig: {kubeconfig: canary}}`))
 	must(t, err)
-	if strings.Contains(string(file)+strings.Join(warnings, ""), "canary") || len(warnings) != 6 {
+	if strings.Contains(string(file)+strings.Join(warnings, ""), "canary") || len(warnings) != 7 {
 		t.Errorf("got the warnings %q and\n%s", warnings, file)
 	}
 	for _, want := range []string{"bootstrap: None", "ref: own/gardenlet:1.2.3", `value: "50"`, "# - " + warnings[0]} {

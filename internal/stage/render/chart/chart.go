@@ -87,11 +87,10 @@ var embedded = sync.OnceValues(func() (*Chart, error) {
 
 // gardenletChartRef is empty for the embedded chart.
 func gardenletChartRef(g *model.Config) string {
-	image, ours := g.Image.Version, model.GardenerVersion
 	switch {
 	case g.Imports.Chart != "":
 		return g.Imports.Chart
-	case g.Image.Chart == "", image == nil, image.Major() == ours.Major() && image.Minor() == ours.Minor():
+	case g.Image.Chart == "", g.Image.Version == nil, model.HasEmbeddedMinor(g.Image.Version):
 		return ""
 	default:
 		return ociScheme + strings.TrimPrefix(g.Image.Chart, ociScheme)

@@ -51,6 +51,7 @@ func (c *Chart) Gardenlet(ctx context.Context, g *model.Config, kubernetesVersio
 		return nil, fmt.Errorf("encoding the configuration: %w", err)
 	}
 	fillRequired(values, c.content.Values, defaults, uses)
+	unsetRequests(values, c.content.Values, g.UnsetRequests)
 	inserted := placeholders{usages: uses, originals: map[string]any{}}
 	values = inserted.insert("", false, values).(tree)
 	zeroesAsText(decode.MapAt(values, "nodeToleration"))

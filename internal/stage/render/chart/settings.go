@@ -109,6 +109,15 @@ func fillRequired(values, chartDefaults, gardenletDefaults tree, uses map[string
 	}
 }
 
+// unsetRequests removes default requests of the chart, as a null does in Helm.
+func unsetRequests(values, chartDefaults tree, names []string) {
+	for _, name := range names {
+		if decode.MapAt(chartDefaults, "resources", "requests")[name] != nil {
+			values["resources"] = utils.MergeMaps(decode.MapAt(values, "resources"), tree{"requests": tree{name: nil}})
+		}
+	}
+}
+
 // zeroesAsText gets a nodeToleration of 0 past the chart's "if", which would drop the pod's toleration.
 func zeroesAsText(nodeToleration tree) {
 	for key, seconds := range nodeToleration {

@@ -1,0 +1,58 @@
+package imports
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
+)
+
+var (
+	// inAddon and inFreeText match the paths at which a ${VARIABLE} may be meant for a shell or for some controller.
+	inAddon    = regexp.MustCompile(`^(managedResources|extensions)\[\d+\]\.(manifests|values|providerConfig)\b`)
+	inFreeText = regexp.MustCompile(`(^|\.)(annotations|podAnnotations|env|chartValues|providerConfig)[.\[]`)
+)
+
+// refuseUnfinished finds the values that a tool should have decrypted or replaced before the file came here. It runs
+// first, since such a value would be reported for its form, which is not the cause.
+func (l *loader) refuseUnfinished(file map[string]any) error {
+	const unreplaced = "has a ${VARIABLE} that nothing has replaced"
+	credentials := sync.OnceValue(func() []string { return redact.Find(file) })
+	var faults field.ErrorList
+	decode.Rewrite(file, nil, func(path *field.Path, scalar any) any {
+		text, _ := scalar.(string)
+		holdsVariableAsCredential := func(credential string) bool {
+			return decode.IsVariable(credential) && strings.Contains(text, credential)
+		}
+		switch {
+		case decode.IsEncrypted(text) && !inAddon.MatchString(path.String()):
+			faults = append(faults, decode.Fault(path, "is still encrypted with SOPS"))
+		case !decode.HasVariable(text):
+		case inAddon.MatchString(path.String()) && !decode.IsVariable(text): // A script or a configuration file has its own variables.
+		case inAddon.MatchString(path.String()):
+			l.warn("%s %s, and is passed on as it is", path, unreplaced)
+		case slices.ContainsFunc(credentials(), holdsVariableAsCredential):
+			faults = append(faults, decode.Fault(path, unreplaced))
+		case slices.ContainsFunc(credentials(), func(credential string) bool {
+			return decode.HasVariable(credential) && strings.Contains(text, credential)
+		}):
+			// A password may have any characters.
+		case inFreeText.MatchString(path.String()):
+			l.warn("%s %s, and is passed on as it is", path, unreplaced)
+		default:
+			faults = append(faults, decode.Fault(path, unreplaced))
+		}
+		return scalar
+	})
+	if len(faults) == 0 {
+		return nil
+	}
+	return failure.Invalid.New("%w", decode.Invalid(subject, faults)).
+		WithRemedy("This program neither decrypts nor replaces anything. Run the file through sops or envsubst first.")
+}
