@@ -28,24 +28,7 @@ func LoadFleet(r io.Reader, path string) (*Fleet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return loadFleet(file, path)
-}
-
-// LoadEither is Load or LoadFleet, by the file's kind.
-func LoadEither(r io.Reader, path string) (_ *Imports, _ *Fleet, warnings []string, _ error) {
-	file, err := parseFile(r)
-	if err != nil {
-		return nil, nil, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if file["kind"] == FleetKind || file["waves"] != nil {
-		fleet, err := loadFleet(file, path)
-		return nil, fleet, nil, err
-	}
-	in, l := loadFields(file)
-	if len(l.faults) > 0 {
-		return nil, nil, l.warnings, fmt.Errorf("%s: %w", path, decode.Invalid(subject, slices.Concat(l.faults, l.undecided)))
-	}
-	return in, nil, l.warnings, nil
+	return loadFleet(file, path, nil)
 }
 
 // fleetLoader collects the faults of the fleet's file, and the errors of its seeds.
@@ -55,13 +38,15 @@ type fleetLoader struct {
 	errs   failure.Group
 	// sections are the imports that stand inside the file, by their paths. They are judged as imports, and not with the rest.
 	sections map[string]any
-	seeds    int
+	// further are files that merge over the seed that each names. Those that no seed has taken are left at the end.
+	further []parsedFile
+	seeds   int
 	// taken says which seed has each name and each ingress domain.
 	taken map[[2]string]string
 }
 
-func loadFleet(fields map[string]any, path string) (*Fleet, error) {
-	l := &fleetLoader{path: path, sections: map[string]any{}, taken: map[[2]string]string{}}
+func loadFleet(fields map[string]any, path string, further []parsedFile) (*Fleet, error) {
+	l := &fleetLoader{path: path, further: further, sections: map[string]any{}, taken: map[[2]string]string{}}
 	l.takeSections(fields)
 	file, findings := decode.As[FleetFile](fields, nil)
 	l.faults = findings.Faults()
@@ -78,6 +63,10 @@ func loadFleet(fields map[string]any, path string) (*Fleet, error) {
 	}
 	l.require(l.seeds <= MaxSeeds, field.NewPath("waves"), fmt.Sprintf("have %d seeds, and the limit is %d", l.seeds, MaxSeeds))
 
+	for _, file := range l.further {
+		l.errs.Add(file.name, failure.Invalid.New("it names no seed of the fleet").WithRemedy(
+			"With a fleet, a further file merges over the seed that it names in componentConfiguration.seedConfig.metadata.name."))
+	}
 	var own failure.Group
 	own.Add(path, decode.Invalid("fleet", l.faults))
 	if err := errors.Join(own.Err(), l.errs.Err()); err != nil {
@@ -201,24 +190,35 @@ func (l *fleetLoader) seed(read readFields, shared defaults, source string) (Fle
 	if err != nil {
 		return FleetSeed{}, err
 	}
-	in, found := loadFields(shared.under(own))
-	seed := FleetSeed{Source: source, Imports: in, Warnings: slices.Concat(shared.warnings, found.warnings)}
-	seed.Name, _, _ = unstructured.NestedString(in.ComponentConfiguration, "seedConfig", "metadata", "name")
-	seed.Name = cmp.Or(seed.Name, ptr.Deref(in.Shoot, Shoot{}).Name)
+	l.further = slices.DeleteFunc(l.further, func(file parsedFile) bool {
+		name := seedName(file.fields)
+		if name == "" || name != seedName(own) {
+			return false
+		}
+		mergeFile(own, file.fields)
+		return true
+	})
+	fields := shared.under(own)
+	in, found := loadFields(fields)
+	seed := FleetSeed{Name: seedName(fields), Source: source, Imports: in, Warnings: slices.Concat(shared.warnings, found.warnings)}
 	domain, _, _ := unstructured.NestedString(in.ComponentConfiguration, "seedConfig", "spec", "ingress", "domain")
 
-	faults := slices.DeleteFunc(found.faults, func(fault *field.Error) bool {
+	found.faults = slices.DeleteFunc(found.faults, func(fault *field.Error) bool {
 		return slices.ContainsFunc(shared.faults, func(said *field.Error) bool { return said.Field == strings.TrimPrefix(fault.Field, "parent.") })
 	})
 	for path, value := range map[string]string{"metadata.name": seed.Name, "spec.ingress.domain": domain} {
 		if key := [2]string{path, value}; l.taken[key] == "" {
 			l.taken[key] = source
 		} else if value != "" {
-			faults = append(faults, decode.Fault(field.NewPath("componentConfiguration", "seedConfig", path), "is the same as in %s", l.taken[key]))
+			found.faults = append(found.faults, decode.Fault(field.NewPath("componentConfiguration", "seedConfig", path), "is the same as in %s", l.taken[key]))
 		}
 	}
-	if len(faults) > 0 {
-		return seed, decode.Invalid(subject, append(faults, found.undecided...))
-	}
-	return seed, nil
+	return seed, found.err()
+}
+
+// seedName is empty if the fields give none.
+func seedName(fields map[string]any) string {
+	configured, _, _ := unstructured.NestedString(fields, "componentConfiguration", "seedConfig", "metadata", "name")
+	ofShoot, _, _ := unstructured.NestedString(fields, "shoot", "name")
+	return cmp.Or(configured, ofShoot)
 }

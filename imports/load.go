@@ -26,8 +26,8 @@ func Load(r io.Reader) (*Imports, []string, error) {
 		return nil, nil, err
 	}
 	in, l := loadFields(file)
-	if len(l.faults) > 0 {
-		return nil, l.warnings, decode.Invalid(subject, slices.Concat(l.faults, l.undecided))
+	if err := l.err(); err != nil {
+		return nil, l.warnings, err
 	}
 	return in, l.warnings, nil
 }
@@ -52,9 +52,7 @@ func parseFile(r io.Reader) (map[string]any, error) {
 // loadFields returns the imports as far as they can be read, and what it has found on the way.
 func loadFields(file map[string]any) (*Imports, loader) {
 	var l loader
-	if err := l.refuseUnfinished(file); err != nil {
-		return nil, l.warnings, err
-	}
+	l.findUnfinished(file)
 	in := l.decode(file)
 	in.Default()
 	if l.faults = decode.Followed(l.faults, in.faults()); len(l.faults) == 0 {
@@ -68,7 +66,20 @@ type loader struct {
 	faults field.ErrorList
 	// undecided are unknown fields that a newer gardenlet may know. They are named only if loading fails anyway.
 	undecided field.ErrorList
-	warnings  []string
+	// unfinished are values that a tool should have decrypted or replaced. They hide the faults, which they may have caused.
+	unfinished field.ErrorList
+	warnings   []string
+}
+
+func (l *loader) err() error {
+	switch {
+	case len(l.unfinished) > 0:
+		return failure.Invalid.New("%w", decode.Invalid(subject, l.unfinished)).
+			WithRemedy("This program neither decrypts nor replaces anything. Run the file through sops or envsubst first.")
+	case len(l.faults) > 0:
+		return decode.Invalid(subject, slices.Concat(l.faults, l.undecided))
+	}
+	return nil
 }
 
 func (l *loader) decode(file map[string]any) *Imports {

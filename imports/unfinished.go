@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 )
 
@@ -19,12 +18,10 @@ var (
 	inFreeText = regexp.MustCompile(`(^|\.)(annotations|podAnnotations|env|chartValues|providerConfig)[.\[]`)
 )
 
-// refuseUnfinished finds the values that a tool should have decrypted or replaced before the file came here. It runs
-// first, since such a value would be reported for its form, which is not the cause.
-func (l *loader) refuseUnfinished(file map[string]any) error {
+// findUnfinished finds the values that a tool should have decrypted or replaced before the file came here.
+func (l *loader) findUnfinished(file map[string]any) {
 	const unreplaced = "has a ${VARIABLE} that nothing has replaced"
 	credentials := sync.OnceValue(func() []string { return redact.Find(file) })
-	var faults field.ErrorList
 	decode.Rewrite(file, nil, func(path *field.Path, scalar any) any {
 		text, _ := scalar.(string)
 		holdsVariableAsCredential := func(credential string) bool {
@@ -32,13 +29,13 @@ func (l *loader) refuseUnfinished(file map[string]any) error {
 		}
 		switch {
 		case decode.IsEncrypted(text) && !inAddon.MatchString(path.String()):
-			faults = append(faults, decode.Fault(path, "is still encrypted with SOPS"))
+			l.unfinished = append(l.unfinished, decode.Fault(path, "is still encrypted with SOPS"))
 		case !decode.HasVariable(text):
 		case inAddon.MatchString(path.String()) && !decode.IsVariable(text): // A script or a configuration file has its own variables.
 		case inAddon.MatchString(path.String()):
 			l.warn("%s %s, and is passed on as it is", path, unreplaced)
 		case slices.ContainsFunc(credentials(), holdsVariableAsCredential):
-			faults = append(faults, decode.Fault(path, unreplaced))
+			l.unfinished = append(l.unfinished, decode.Fault(path, unreplaced))
 		case slices.ContainsFunc(credentials(), func(credential string) bool {
 			return decode.HasVariable(credential) && strings.Contains(text, credential)
 		}):
@@ -46,13 +43,8 @@ func (l *loader) refuseUnfinished(file map[string]any) error {
 		case inFreeText.MatchString(path.String()):
 			l.warn("%s %s, and is passed on as it is", path, unreplaced)
 		default:
-			faults = append(faults, decode.Fault(path, unreplaced))
+			l.unfinished = append(l.unfinished, decode.Fault(path, unreplaced))
 		}
 		return scalar
 	})
-	if len(faults) == 0 {
-		return nil
-	}
-	return failure.Invalid.New("%w", decode.Invalid(subject, faults)).
-		WithRemedy("This program neither decrypts nor replaces anything. Run the file through sops or envsubst first.")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,7 +61,7 @@ then deletes the seed's backup bucket. It shows what goes, and asks first.`,
 }
 
 func (a *app) askAndDelete(ctx context.Context, job *gardenlet.Job) (*imports.Exports, error) {
-	if !isTerminal(a.stdin) || !isTerminal(a.stderr) || a.flags.imports == "-" || a.flags.descriptor == "-" {
+	if !isTerminal(a.stdin) || !isTerminal(a.stderr) || slices.Contains(a.flags.imports, "-") || a.flags.descriptor == "-" {
 		return nil, failure.Invalid.New("delete asks before it acts, and there is no terminal to ask on").
 			WithRemedy("See what goes with `plan --delete`, and then add --yes.")
 	}

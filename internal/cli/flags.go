@@ -16,7 +16,8 @@ import (
 
 // flags are those that several commands share. Every command accepts them all.
 type flags struct {
-	imports, descriptor, exports                string
+	imports                                     []string
+	descriptor, exports                         string
 	gardenKubeconfig, gardenContext             string
 	seedKubeconfig, seedContext                 string
 	rollbackOnFailure, strict                   bool
@@ -48,7 +49,8 @@ var choices = map[string][]string{
 
 func (f *flags) addTo(root *cobra.Command) {
 	set := root.PersistentFlags()
-	set.StringVarP(&f.imports, "imports", "f", "", "the imports or fleet `file`, or - for standard input (IMPORTS_PATH)")
+	set.StringArrayVarP(&f.imports, "imports", "f", nil,
+		"the imports or fleet `file`, or - for standard input; a further one is merged over it (IMPORTS_PATH)")
 	set.StringVar(&f.descriptor, "component-descriptor", "", "the `file` that names the gardenlet's image (COMPONENT_DESCRIPTOR_PATH)")
 	set.StringVar(&f.exports, "exports", "", "write the exports to this `file` (EXPORTS_PATH)")
 	set.StringVar(&f.gardenKubeconfig, "garden-kubeconfig", "", "the garden's kubeconfig `file`, instead of gardenCluster (GARDEN_KUBECONFIG)")
@@ -105,7 +107,9 @@ func (f *flags) validate(command *cobra.Command) error {
 		return errors.New("--seed-context needs --seed-kubeconfig")
 	case f.output == "markdown" && !slices.Contains([]string{"plan", "diff", "status"}, command.Name()):
 		return errors.New("--output markdown is for plan, diff and status")
-	case f.imports == "-" && f.descriptor == "-":
+	case slices.Contains(f.imports[slices.Index(f.imports, "-")+1:], "-"):
+		return errors.New("only one --imports can be standard input")
+	case slices.Contains(f.imports, "-") && f.descriptor == "-":
 		return errors.New("only one of --imports and --component-descriptor can be standard input")
 	case command.Flags().Changed("timeout") && f.timeout <= 0:
 		return errors.New("--timeout must be longer than zero")

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/gardener/landscaper/apis/deployer/container"
 	"github.com/sirupsen/logrus"
@@ -42,7 +43,7 @@ func (a *app) withEither(one func(context.Context, *gardenlet.Job) error, many f
 			warnings []string
 			err      error
 		)
-		a.imports, a.fleet, warnings, err = a.load(cmp.Or(a.flags.imports, os.Getenv(container.ImportsPathName)))
+		a.imports, a.fleet, warnings, err = a.load(a.importsPaths()...)
 		if a.fleet != nil && many != nil {
 			return a.runFleet(command.Context(), many)
 		}
@@ -58,17 +59,28 @@ func (a *app) withEither(one func(context.Context, *gardenlet.Job) error, many f
 	}
 }
 
-// load gives neither imports nor a fleet for an empty path.
-func (a *app) load(path string) (*imports.Imports, *imports.Fleet, []string, error) {
-	if path == "" {
+func (a *app) importsPaths() []string {
+	if len(a.flags.imports) > 1 {
+		return a.flags.imports
+	}
+	return []string{cmp.Or(cmp.Or(a.flags.imports...), os.Getenv(container.ImportsPathName))}
+}
+
+// load gives neither imports nor a fleet for a single empty path.
+func (a *app) load(paths ...string) (*imports.Imports, *imports.Fleet, []string, error) {
+	if slices.Equal(paths, []string{""}) {
 		return nil, nil, nil, nil
 	}
-	file, err := a.open("the imports", path)
-	if err != nil {
-		return nil, nil, nil, err
+	var files []imports.File
+	for _, path := range paths {
+		file, err := a.open("the imports", path)
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		defer file.Close()
+		files = append(files, imports.File{Name: path, Content: file})
 	}
-	defer file.Close()
-	return imports.LoadEither(file, path)
+	return imports.LoadFiles(files[0], files[1:]...)
 }
 
 // newJob reads every other input that the flags and variables name, and reports all faults at once, after that of loading.

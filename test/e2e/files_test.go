@@ -193,3 +193,18 @@ func TestBackupCredentialsThatDecodeToNoiseAreNotWritten(t *testing.T) {
 	s.reconcile().wantExit(3).wantNoWrites().wantStderr("credentials: the base64 of bucket-key", "stringData")
 	s.run("plan", "--skip-check", "credentials").wantExit(0).wantStdout(s.BackupSecret())
 }
+
+func TestRepeatedImportsAreMerged(t *testing.T) {
+	t.Parallel()
+	whole := importsForNoCluster(t).Set("deploymentConfiguration.replicaCount", 3)
+	public := tempFile(t, "public.yaml", whole.Clone().Delete("seedBackupCredentials").Set("deploymentConfiguration.replicaCount", 1).YAML())
+	private := sandbox.Document{"seedBackupCredentials": whole.Get("seedBackupCredentials")}.Set("deploymentConfiguration.replicaCount", 3)
+
+	merged := command(t, "render", "--show-secrets", "-f", public, "-f", "-").withStdin(private.YAML()).run().wantExit(0)
+	if diff := cmp.Diff(offline(t, "render", whole, "--show-secrets").wantExit(0).stdout, merged.stdout); diff != "" {
+		t.Error(diff)
+	}
+	command(t, "validate", "-f", public, "-f", "-").run().wantExit(2).wantStderr("-: the imports are empty")
+	command(t, "validate", "-f", public, "-f", "").run().wantExit(2).wantStderr("reading the imports")
+	command(t, "validate", "-f", "-", "-f", "-").run().wantExit(2).wantStderr("only one --imports")
+}
