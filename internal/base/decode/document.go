@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -26,21 +27,34 @@ const (
 
 // Parse returns the one document in r as maps, lists and scalars, ready for Conform. An empty file is nil.
 func Parse(r io.Reader, limit int64) (any, error) {
-	value, err := parse(r, limit)
-	if err != nil {
+	documents, err := parse(r, limit, false)
+	if len(documents) == 0 {
 		return nil, err
 	}
-	return value, refuseSOPS(value)
+	return documents[0], nil
 }
 
-func parse(r io.Reader, limit int64) (any, error) {
+// ParseAll is Parse for a file that may have several documents.
+func ParseAll(r io.Reader, limit int64) ([]any, error) { return parse(r, limit, true) }
+
+func parse(r io.Reader, limit int64, several bool) ([]any, error) {
 	text, err := readText(r, limit)
 	if err != nil {
 		return nil, err
 	}
-	if !json.Valid(text) {
-		return parseYAML(text, limit)
+	var documents []any
+	if json.Valid(text) {
+		documents, err = parseJSON(text, limit)
+	} else {
+		documents, err = parseYAML(text, limit, several)
 	}
+	if slices.ContainsFunc(documents, hasSOPSMetadata) {
+		return nil, stillEncrypted("SOPS")
+	}
+	return documents, err
+}
+
+func parseJSON(text []byte, limit int64) ([]any, error) {
 	if err := checkJSON(text, limit); err != nil {
 		return nil, err
 	}
@@ -48,11 +62,16 @@ func parse(r io.Reader, limit int64) (any, error) {
 	if utiljson.Unmarshal(text, &value) != nil {
 		return nil, failure.Invalid.New("a number in the file is out of range").WithRemedy("Put it in quotes if it is text.")
 	}
-	return value, nil
+	return []any{value}, nil
 }
 
 // Read returns the one document in r as JSON. A large JSON file then costs little more than its size.
-func Read(r io.Reader, limit int64) ([]byte, error) {
+func Read(r io.Reader, limit int64) ([]byte, error) { return read(r, limit, false) }
+
+// ReadAll is Read, but makes a list of several documents.
+func ReadAll(r io.Reader, limit int64) ([]byte, error) { return read(r, limit, true) }
+
+func read(r io.Reader, limit int64, several bool) ([]byte, error) {
 	text, err := readText(r, limit)
 	if err != nil {
 		return nil, err
@@ -60,11 +79,14 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 	if json.Valid(text) {
 		return text, checkJSON(text, limit)
 	}
-	value, err := parseYAML(text, limit)
-	if err != nil {
+	switch documents, err := parseYAML(text, limit, several); {
+	case err != nil:
 		return nil, err
+	case len(documents) == 1:
+		return json.Marshal(documents[0])
+	default:
+		return json.Marshal(documents)
 	}
-	return json.Marshal(value)
 }
 
 // readText returns the content of r as UTF-8 with no byte-order mark.

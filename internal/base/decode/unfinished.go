@@ -26,12 +26,10 @@ func refuseEncryptedFile(data []byte) error {
 	return nil
 }
 
-// refuseSOPS looks for the metadata that SOPS adds. Its files are valid YAML, and their values would pass for text.
-func refuseSOPS(document any) error {
-	if fields, _ := document.(map[string]any); MapAt(fields, "sops")["mac"] != nil {
-		return stillEncrypted("SOPS")
-	}
-	return nil
+// hasSOPSMetadata finds a file of SOPS, which is valid YAML with values that would pass for text.
+func hasSOPSMetadata(document any) bool {
+	fields, _ := document.(map[string]any)
+	return MapAt(fields, "sops")["mac"] != nil
 }
 
 func stillEncrypted(tool string) error {

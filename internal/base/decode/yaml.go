@@ -19,26 +19,29 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 )
 
-func parseYAML(text []byte, limit int64) (any, error) {
+// parseYAML returns the documents that are not empty. Unless several are allowed, a second one is an error.
+func parseYAML(text []byte, limit int64, several bool) (documents []any, _ error) {
 	if err := CheckEntries(text, limit); err != nil {
 		return nil, err
 	}
 	text, unshift := shiftUnsafe(text)
-	var root *yaml.Node
+	c := &converter{aliasBudget: limit, unshift: unshift}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var next yaml.Node
 		switch err := decoder.Decode(&next); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, nil
 		case errors.Is(err, io.EOF):
-			return (&converter{aliasBudget: limit, unshift: unshift}).value(root, 0, false)
+			return documents, nil
 		case err != nil:
 			return nil, syntaxError(err, text)
 		case next.Content[0].Tag == "!!null":
-		case root != nil:
+		case len(documents) > 0 && !several:
 			return nil, atLine(next.Line, "a second document starts here").WithRemedy("Keep one document in the file.")
 		default:
-			root = next.Content[0]
+			document, err := c.value(next.Content[0], 0, false)
+			if err != nil {
+				return nil, err
+			}
+			documents = append(documents, document)
 		}
 	}
 }

@@ -11,6 +11,25 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 )
 
+// pinned returns where a resource can be pulled from, with the digest that the descriptor records for it. Its errors
+// complete a sentence about the resource.
+func (c component) pinned(resource *cdv2.Resource) (Reference, error) {
+	reference, err := c.locate(resource.Access)
+	// Only this kind of digest is that of the manifest, which a registry knows an artifact by.
+	recorded := resource.Digest
+	if err != nil || recorded == nil || recorded.NormalisationAlgorithm != string(cdv2.OciArtifactDigestV1) {
+		return reference, err
+	}
+	digest := strings.ToLower(strings.ReplaceAll(recorded.HashAlgorithm, "-", "")) + ":" + recorded.Value
+	if reference.Digest != "" && reference.Digest != digest {
+		return Reference{}, errors.New("has one digest in its reference, and another in its field digest")
+	}
+	if reference.Digest = digest; !reference.Valid() {
+		return Reference{}, errors.New("has a digest that is not valid")
+	}
+	return reference, nil
+}
+
 // locate returns where a resource of the component can be pulled from. Its errors complete a sentence about the resource.
 func (c component) locate(access *cdv2.UnstructuredTypedObject) (Reference, error) {
 	if access == nil {

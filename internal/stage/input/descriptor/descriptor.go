@@ -3,7 +3,6 @@ package descriptor
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -25,36 +24,6 @@ const (
 	resourceName      = "gardenlet"
 )
 
-// file is a descriptor or a list of them, cut down to what the search needs. component-spec's codec would parse it
-// three times, keep every access as a map, and compile a JSON schema whenever the program starts.
-type file struct {
-	APIVersion string        `json:"apiVersion"`
-	Meta       cdv2.Metadata `json:"meta"`
-	Component  *component    `json:"component"`
-	Components []struct {
-		Component component `json:"component"`
-	} `json:"components"`
-}
-
-type component struct {
-	Name               string                       `json:"name"`
-	RepositoryContexts []cdv2.OCIRegistryRepository `json:"repositoryContexts"`
-	Resources          []gardenletResource          `json:"resources"`
-}
-
-// gardenletResource holds a resource only if it has the gardenlet's name. The others may be as odd as they like.
-type gardenletResource struct{ content *cdv2.Resource }
-
-func (r *gardenletResource) UnmarshalJSON(data []byte) error {
-	var head struct {
-		Name any `json:"name"`
-	}
-	if err := json.Unmarshal(data, &head); err != nil || head.Name != resourceName {
-		return err
-	}
-	return json.Unmarshal(data, &r.content)
-}
-
 // Gardenlet reads a descriptor, or a list of them, and returns the one gardenlet in it. Gardener's own component comes first.
 func Gardenlet(r io.Reader) (model.Image, error) {
 	all, err := readComponents(r)
@@ -64,6 +33,10 @@ func Gardenlet(r io.Reader) (model.Image, error) {
 	owners := slices.DeleteFunc(slices.Clone(all), func(c component) bool { return len(c.images()) == 0 })
 	if slices.ContainsFunc(owners, isGardener) {
 		owners = slices.DeleteFunc(owners, func(c component) bool { return !isGardener(c) })
+	}
+	if len(owners) == 0 && !slices.ContainsFunc(all, isGardener) && slices.ContainsFunc(all, refersToGardener) {
+		return model.Image{}, failure.Invalid.New("the component descriptor only refers to Gardener's component, which names the gardenlet").
+			WithRemedy("Export the referenced components too: `ocm get componentversion --recursive --output yaml ...`.")
 	}
 	image, err := onlyImage(owners)
 	if err != nil {
@@ -83,35 +56,8 @@ func Gardenlet(r io.Reader) (model.Image, error) {
 
 func isGardener(c component) bool { return c.Name == gardenerComponent }
 
-func readComponents(r io.Reader) ([]component, error) {
-	data, err := decode.Read(r, MaxSize)
-	if err != nil {
-		return nil, err
-	}
-	var content *file
-	if err := json.Unmarshal(data, &content); err != nil {
-		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-			return nil, failure.Invalid.New("%s in the component descriptor has the wrong type", mismatch.Field).
-				WithRemedy("Put versions and other text in quotes.")
-		}
-		return nil, failure.Invalid.New("the file is not a component descriptor")
-	}
-	switch {
-	case content == nil:
-		return nil, failure.Invalid.New("the component descriptor is empty")
-	case content.APIVersion != "", content.Meta.Version != "" && content.Meta.Version != cdv2.SchemaVersion:
-		return nil, failure.Invalid.New("the file is not a component descriptor of schema version %s", cdv2.SchemaVersion).
-			WithRemedy("Export the descriptor with meta.schemaVersion: %s.", cdv2.SchemaVersion)
-	case content.Component != nil:
-		return []component{*content.Component}, nil
-	case len(content.Components) == 0:
-		return nil, failure.Invalid.New("the component descriptor holds no component")
-	}
-	components := make([]component, len(content.Components))
-	for i, entry := range content.Components {
-		components[i] = entry.Component
-	}
-	return components, nil
+func refersToGardener(c component) bool {
+	return slices.ContainsFunc(c.References, func(r componentReference) bool { return r.ComponentName == gardenerComponent })
 }
 
 func onlyImage(owners []component) (model.Image, error) {
@@ -141,7 +87,7 @@ func chartsOf(components []component, wanted func(*cdv2.Resource) bool) []string
 	var references []string
 	for _, owner := range components {
 		for _, chart := range owner.ofType("helmchart") {
-			if reference, err := owner.locate(chart.Access); err == nil && wanted(chart) {
+			if reference, err := owner.pinned(chart); err == nil && wanted(chart) {
 				references = append(references, reference.String())
 			}
 		}
@@ -159,7 +105,7 @@ func (c component) images() []*cdv2.Resource { return c.ofType("ociimage", "ocia
 
 func (c component) ofType(types ...string) (resources []*cdv2.Resource) {
 	for _, resource := range c.Resources {
-		if resource.content != nil && slices.Contains(types, baseType(resource.content.Type)) {
+		if resource.content != nil && resource.content.Name == resourceName && slices.Contains(types, baseType(resource.content.Type)) {
 			resources = append(resources, resource.content)
 		}
 	}
@@ -167,7 +113,7 @@ func (c component) ofType(types ...string) (resources []*cdv2.Resource) {
 }
 
 func (c component) image(resource *cdv2.Resource) (model.Image, error) {
-	reference, err := c.locate(resource.Access)
+	reference, err := c.pinned(resource)
 	if err != nil {
 		return model.Image{}, err
 	}

@@ -36,7 +36,17 @@ func list(components ...string) string {
 	return `{meta: {schemaVersion: v2}, components: [` + strings.Join(components, ",") + `]}`
 }
 
+func v3(resources ...string) string {
+	return `{apiVersion: ocm.software/v3alpha1, kind: ComponentVersion, metadata: {name: ` + gardenerComponent + `},
+		repositoryContexts: [{baseUrl: "oci.example.com:5000"}], spec: {resources: [` + strings.Join(resources, ",") + `]}}`
+}
+
+func withDigest(resource, normalisation, value string) string {
+	return strings.TrimSuffix(resource, "}") + `, digest: {hashAlgorithm: SHA-256, normalisationAlgorithm: ` + normalisation + `, value: ` + value + `}}`
+}
+
 var (
+	unpinned = image(registry(strings.TrimSuffix(ref, digest)))
 	theImage = image(registry(ref))
 	theChart = resource("helmChart/v1", "v1.150.3", registry("oci://"+chart))
 	oldImage = resource("ociImage", "v1.149.0", registry("oci.example.com/gardenlet:v1.149.0"))
@@ -57,7 +67,16 @@ func TestGardenlet(t *testing.T) {
 		"the same twice":     {list(gardener(theImage, theChart), gardener(theImage, theChart)), chart},
 		"chart elsewhere":    {list(gardener(theImage), single("a", theChart, resource("helmChart", "odd", registry("a.example.com/bb:c")))), chart},
 		"chart in a blob":    {gardener(theImage, resource("helmChart", "v1.150.3", "{type: localBlob}")), ""},
-		"odd neighbours":     {gardener(`{name: etcd, version: 3.10, access: 1}`, `{name: etcd}`, theImage), ""},
+		"v3alpha1":           {v3(image(`{type: relativeOciReference, reference: "team/gardenlet:v1.150.3`+digest+`"}`), theChart), chart},
+		"a bare list":        {"[" + single("a", oldImage) + "," + v3(theImage) + "]", ""},
+		"items":              {"items: [" + gardener(theImage) + "]", ""},
+		"several documents":  {"---\n" + single("a", oldImage) + "\n---\n" + gardener(theImage), ""},
+		"digests": {
+			gardener(withDigest(unpinned, "ociArtifactDigest/v1", strings.Repeat("ab", 32)), withDigest(theChart, "ociArtifactDigest/v1", strings.Repeat("ab", 32))),
+			chart + digest,
+		},
+		"a blob's digest": {gardener(withDigest(theImage, "genericBlobDigest/v1", strings.Repeat("cd", 32))), ""},
+		"odd neighbours":  {gardener(`{name: etcd, version: 3.10, access: 1}`, `{name: etcd}`, theImage), ""},
 	} {
 		got, err := Gardenlet(strings.NewReader(test.text))
 		if err != nil || got.Ref != ref || got.Version.Original() != "v1.150.3" || got.Chart != test.chart {
@@ -71,7 +90,10 @@ func TestRefusals(t *testing.T) {
 		{"", "is empty"},
 		{"[canary]", "not a component descriptor"},
 		{"components: canary", "components in the component descriptor has the wrong type"},
-		{"apiVersion: ocm.software/v3alpha1", "schema version v2"},
+		{"apiVersion: ocm.software/v4", "schema version v2 or"},
+		{"component: {componentReferences: [{componentName: " + gardenerComponent + "}]}", "only refers to Gardener's component"},
+		{gardener(withDigest(theImage, "ociArtifactDigest/v1", strings.Repeat("cd", 32))), "another in its field digest"},
+		{gardener(withDigest(unpinned, "ociArtifactDigest/v1", "canary")), "digest that is not valid"},
 		{list(), "holds no component"},
 		{gardener(theChart), "no gardenlet image"},
 		{list(gardener(theImage), gardener(oldImage)), "2 different gardenlet images"},

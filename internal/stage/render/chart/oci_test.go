@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -116,6 +117,25 @@ func TestPull(t *testing.T) {
 		opens(t, ref, caOnly)
 		t.Setenv("DOCKER_CONFIG", folder(t, map[string]string{"config.json": "canary"}))
 		fails(t, ref, caOnly, failure.Invalid, "Docker's configuration file")
+	})
+	t.Run("a credential helper that Docker's configuration names", func(t *testing.T) {
+		programs := t.TempDir()
+		script := fmt.Sprintf(`#!/bin/sh
+read -r host
+[ "$1 $host" = "get %s" ] && echo '{"Username": "me", "Secret": "canary-right"}' && exit
+echo credentials not found in native keychain
+exit 1
+`, r.host)
+		if err := os.WriteFile(filepath.Join(programs, "docker-credential-example"), []byte(script), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("PATH", programs)
+		for _, file := range []string{fmt.Sprintf(`{"credHelpers": {%q: "example"}}`, r.host), `{"credsStore": "example"}`} {
+			t.Setenv("DOCKER_CONFIG", folder(t, map[string]string{"config.json": file}))
+			opens(t, ref, caOnly)
+		}
+		t.Setenv("DOCKER_CONFIG", folder(t, map[string]string{"config.json": `{"credsStore": "missing"}`}))
+		fails(t, ref, caOnly, failure.Invalid, "credential helper")
 	})
 	t.Run("access", func(t *testing.T) {
 		fails(t, ref, caOnly, failure.Unreachable, "401", "registry.password")
