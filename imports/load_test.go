@@ -111,6 +111,10 @@ func TestFaults(t *testing.T) {
 				"registries[https...]: must be named by a host", "registries[me...]: must be named by a host",
 			},
 		},
+		"mirrors": {
+			seed + "mirrors: {'*': 'mirror:5000/all', a.example.com/b: 'me:canary@c.example.com', 'oci://d.example.com': localhost, e.example.com: canary}",
+			[]string{"mirrors[a.example.com/b]: must be a host", "mirrors[e.example.com]: must be a host", "mirrors[oci...]: must be named by *"},
+		},
 		"chart URL":                {seed + "chart: https://canary.example.com/a.tgz", []string{"chart: must be a folder"}},
 		"chart login":              {seed + "chart: oci://me:canary@oci.example.com/a:v1", []string{"chart: must not hold credentials"}},
 		"chart login with a slash": {seed + "chart: oci://me:can/canary@oci.example.com/a:v1", []string{"chart: must not hold credentials"}},

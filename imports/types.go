@@ -51,6 +51,8 @@ type Imports struct {
 	Chart string `json:"chart,omitempty"`
 	// ChartValues are values of the gardenlet chart that have no field here.
 	ChartValues map[string]any `json:"chartValues,omitempty"`
+	// Mirrors maps a registry, or a path in one, to the place that holds copies of its images and charts. The key * is for all others.
+	Mirrors map[string]string `json:"mirrors,omitempty"`
 	// Registries gives access to oci:// charts, by host. For any other host, Docker's configuration file applies.
 	Registries map[string]Registry `json:"registries,omitempty"`
 	// Registry is the entry of registries for the host of chart, or else for that of the descriptor's chart.

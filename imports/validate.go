@@ -38,6 +38,7 @@ func (in *Imports) faults() field.ErrorList {
 	v.credentials(in)
 	v.gardenletChart(in)
 	v.imageVectors(in)
+	v.mirrors(in.Mirrors)
 	v.addons(in)
 	v.requiredConditions(in)
 	v.restarts(in)

@@ -1,6 +1,7 @@
 package imports
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/gardener/gardener/pkg/utils/imagevector"
@@ -59,4 +60,19 @@ func parseDocument[T any](path *field.Path, text Document) (*T, field.ErrorList)
 	}
 	result, findings := decode.As[T](value, path)
 	return result, findings.Faults()
+}
+
+// repositoryPrefix is a host, with or without a port and a path. Without a dot or a port, a name would be one at Docker Hub.
+var repositoryPrefix = regexp.MustCompile(`^(localhost(:\d+)?|[a-z\d-]+(\.[a-z\d-]+)+(:\d+)?|([a-z\d-]+|\[[a-f\d:]+\]):\d+)(/[a-z\d]+([._-]+[a-z\d]+)*)*$`)
+
+func (v *validator) mirrors(mirrors map[string]string) {
+	const form = "a host with or without a path, such as registry.example.com/public, in lower case, and with no scheme, tag or last slash"
+	for source, target := range mirrors {
+		path := field.NewPath("mirrors")
+		if source != "*" && !repositoryPrefix.MatchString(source) {
+			v.fault(path.Key(decode.Printable(source)), "must be named by * or by %s", form)
+		} else if !repositoryPrefix.MatchString(target) {
+			v.fault(path.Key(source), "must be %s", form)
+		}
+	}
 }

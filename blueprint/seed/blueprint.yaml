@@ -30,6 +30,7 @@ imports:
 - {name: imagePullSecrets, type: data, required: false, schema: {type: array}}
 - {name: chart, type: data, required: false, schema: {type: string}}
 - {name: chartValues, type: data, required: false, schema: {}}
+- {name: mirrors, type: data, required: false, schema: {}}
 - {name: registries, type: data, required: false, schema: {}}
 - {name: registry, type: data, required: false, schema: {}}
 - {name: managedResources, type: data, required: false, schema: {}}

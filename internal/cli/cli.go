@@ -96,7 +96,7 @@ Exit codes:
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	addGroup(root, "Prepare the input:", a.initCommand(), a.validateCommand(), a.renderCommand(), a.diffCommand())
+	addGroup(root, "Prepare the input:", a.initCommand(), a.validateCommand(), a.renderCommand(), a.diffCommand(), a.imagesCommand())
 	addGroup(root, "Look, and write nothing:", a.checkCommand(), a.planCommand(), a.statusCommand())
 	addGroup(root, "Change the seed:", a.reconcileCommand(), a.deleteCommand(), a.rebootstrapCommand(), a.migrateCommand())
 	root.AddCommand(a.versionCommand())

@@ -5,6 +5,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"github.com/gardener/gardener/pkg/utils/imagevector"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
@@ -26,6 +27,8 @@ type Config struct {
 	Values map[string]any
 	// Deployment is never nil. Where Image is known, its image has that Ref, and no repository or tag.
 	Deployment *seedmanagementv1alpha1.GardenletDeployment
+	// Mirrored are the overwrites of the imports with those that mirrors add. Each is empty where mirrors add none.
+	Mirrored Overwrites
 	// UnsetRequests are the resources whose request is null, which removes the chart's default.
 	UnsetRequests []string
 	// GarbledBackupKeys are the keys of seedBackupCredentials that decode to no text, and so probably were no base64.
@@ -42,4 +45,18 @@ type Image struct {
 	Version *semver.Version
 	// Chart is the OCI reference, without a scheme, of the chart that the descriptor names, or empty.
 	Chart string
+	// Source is Ref before mirrors have applied. It may be empty if none has.
+	Source string
+	// Vectors is what the descriptor says about the images that this gardenlet deploys. It may be nil.
+	Vectors *ImageVectors
+}
+
+// ImageVectors are lists of images, as they are compiled into a release. One that is not known is empty.
+type ImageVectors struct {
+	Gardenlet, EtcdDruid imagevector.ImageVector
+}
+
+// Overwrites are the three files by which a gardenlet replaces the entries of image vectors.
+type Overwrites struct {
+	Images, Components, Charts imports.Document
 }

@@ -12,6 +12,8 @@ type Registries struct {
 	ByHost map[string]imports.Registry
 	// CABundle is trusted for the other hosts, which get no credential of the imports.
 	CABundle string
+	// Mirrors say where a chart is pulled from. It is the mirror's host whose access counts.
+	Mirrors Mirrors
 }
 
 // For returns the access to the registry of an OCI reference.

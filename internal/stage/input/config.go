@@ -51,6 +51,7 @@ func Complete(in *imports.Imports, image model.Image, shoot *gardencorev1beta1.S
 	g.UnsetRequests, g.GarbledBackupKeys = c.dropNullResources(deployment), c.garbledBackupKeys()
 	c.warnOfVersion(values)
 	c.warnOfIdleOverwrites()
+	g.Mirrored = c.mirrorOverwrites()
 	if err := decode.Into(values, &g.Configuration); err != nil {
 		return nil, c.warnings, fmt.Errorf("decoding the completed configuration: %w", err)
 	}

@@ -21,8 +21,16 @@ const defaultRepository = "europe-docker.pkg.dev/gardener-project/releases/garde
 // ErrNoImage means that neither a descriptor nor the imports name a gardenlet version.
 var ErrNoImage = errors.New("no gardenlet image")
 
-// Image returns the image to run: the descriptor's, perhaps from a mirror, or with no descriptor the one in the imports.
+// Image returns the image to run: the descriptor's, or with no descriptor the one in the imports, and either from its mirror.
 func Image(in *imports.Imports, fromDescriptor *model.Image) (model.Image, error) {
+	image, err := chooseImage(in, fromDescriptor)
+	if mirrored, key := model.Mirrors(in.Mirrors).Apply(image.Ref); err == nil && key != "" {
+		image.Source, image.Ref = image.Ref, mirrored
+	}
+	return image, err
+}
+
+func chooseImage(in *imports.Imports, fromDescriptor *model.Image) (model.Image, error) {
 	var choice imageChoice
 	if in.Parent != nil {
 		choice.apply(imageOf(in.Parent.DeploymentConfiguration), field.NewPath("parent", deploymentKey, "image"))

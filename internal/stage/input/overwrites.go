@@ -26,10 +26,13 @@ func readComponentOverwrites(text imports.Document) imagevector.ComponentImageVe
 
 // warnOfIdleOverwrites names the overwrites that replace nothing. The gardenlet would add them to its vector in silence.
 func (c *completion) warnOfIdleOverwrites() {
-	if c.image.Version != nil && !model.HasEmbeddedMinor(c.image.Version) {
-		return
-	}
+	// A patch release changes only tags.
 	vector := gardenerimages.Containers()
+	if c.image.Version != nil && !model.HasEmbeddedMinor(c.image.Version) {
+		if vector = vectorsOf(c.image).Gardenlet; len(vector) == 0 {
+			return
+		}
+	}
 	c.warnOfIdleImages("imageVectorOverwrite", c.in.ImageVectorOverwrite, vector)
 	c.warnOfIdleImages("chartsImageVectorOverwrite", c.in.ChartsImageVectorOverwrite, gardenerimages.Charts())
 	for _, name := range slices.Sorted(maps.Keys(readComponentOverwrites(c.in.ComponentImageVectorOverwrites))) {

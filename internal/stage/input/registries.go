@@ -13,7 +13,7 @@ import (
 
 // registries gives each credential its one host. The field registry names none, and belongs to the gardenlet chart's.
 func (c *completion) registries() model.Registries {
-	result := model.Registries{ByHost: map[string]imports.Registry{}}
+	result := model.Registries{ByHost: map[string]imports.Registry{}, Mirrors: c.in.Mirrors}
 	for host, access := range c.in.Registries {
 		if _, taken := result.ByHost[model.RegistryHost(host)]; taken {
 			c.faults = append(c.faults, decode.Fault(field.NewPath("registries"), "names the host %s twice", model.RegistryHost(host)))
@@ -30,6 +30,9 @@ func (c *completion) registries() model.Registries {
 		chart = ""
 	}
 	host := model.RegistryHost(cmp.Or(chart, c.image.Chart))
+	if mirrored, key := result.Mirrors.Apply(cmp.Or(chart, c.image.Chart)); host != "" && key != "" && model.RegistryHost(mirrored) != host {
+		c.warn("registry is for %s, but the chart comes from its mirror: give %s an entry in registries", host, model.RegistryHost(mirrored))
+	}
 	switch _, taken := result.ByHost[host]; {
 	case taken:
 		c.faults = append(c.faults, decode.Fault(field.NewPath("registry"), "is for %s, as is an entry of registries: keep one of the two", host))

@@ -51,6 +51,9 @@ func Gardenlet(r io.Reader) (model.Image, error) {
 		return model.Image{}, ambiguous("charts", charts)
 	}
 	image.Chart = cmp.Or(charts...)
+	if isGardener(owners[0]) {
+		image.Vectors = vectorsOf(owners[0], all)
+	}
 	return image, nil
 }
 
@@ -105,7 +108,7 @@ func (c component) images() []*cdv2.Resource { return c.ofType("ociimage", "ocia
 
 func (c component) ofType(types ...string) (resources []*cdv2.Resource) {
 	for _, resource := range c.Resources {
-		if resource.content != nil && resource.content.Name == resourceName && slices.Contains(types, baseType(resource.content.Type)) {
+		if resource.content != nil && slices.Contains(types, baseType(resource.content.Type)) {
 			resources = append(resources, resource.content)
 		}
 	}

@@ -29,7 +29,9 @@ type document struct {
 	// The rest is the schema v3alpha1.
 	APIVersion string `json:"apiVersion"`
 	Metadata   struct {
-		Name string `json:"name"`
+		Name    string          `json:"name"`
+		Version any             `json:"version"`
+		Labels  json.RawMessage `json:"labels"`
 	} `json:"metadata"`
 	RepositoryContexts []cdv2.OCIRegistryRepository `json:"repositoryContexts"`
 	Spec               struct {
@@ -40,6 +42,8 @@ type document struct {
 
 type component struct {
 	Name               string                       `json:"name"`
+	Version            any                          `json:"version"`
+	Labels             json.RawMessage              `json:"labels"`
 	RepositoryContexts []cdv2.OCIRegistryRepository `json:"repositoryContexts"`
 	Resources          []wantedResource             `json:"resources"`
 	References         []componentReference         `json:"componentReferences"`
@@ -47,13 +51,23 @@ type component struct {
 
 // componentReference takes any type, since an odd reference to some other component is no reason to fail.
 type componentReference struct {
-	ComponentName any `json:"componentName"`
+	ComponentName any             `json:"componentName"`
+	Version       any             `json:"version"`
+	Labels        json.RawMessage `json:"labels"`
 }
 
-// wantedResource holds a resource only if it has the gardenlet's name. The others may be as odd as they like.
-type wantedResource struct{ content *cdv2.Resource }
+// wantedResource keeps only what may be needed. The other resources may be as odd as they like.
+type wantedResource struct {
+	// content is that of a resource with the gardenlet's name.
+	content *cdv2.Resource
+	// ofVector is the text of one that stands for an entry of an image vector.
+	ofVector json.RawMessage
+}
 
 func (r *wantedResource) UnmarshalJSON(data []byte) error {
+	if bytes.Contains(data, []byte(vectorLabels)) {
+		r.ofVector = bytes.Clone(data)
+	}
 	var head struct {
 		Name any `json:"name"`
 	}
@@ -94,7 +108,8 @@ func (d *document) components() (all []component, _ error) {
 	switch {
 	case d.APIVersion == ocmAPIVersion:
 		return []component{{
-			Name: d.Metadata.Name, RepositoryContexts: d.RepositoryContexts, Resources: d.Spec.Resources, References: d.Spec.References,
+			Name: d.Metadata.Name, Version: d.Metadata.Version, Labels: d.Metadata.Labels,
+			RepositoryContexts: d.RepositoryContexts, Resources: d.Spec.Resources, References: d.Spec.References,
 		}}, nil
 	case d.APIVersion != "", d.Meta.Version != "" && d.Meta.Version != cdv2.SchemaVersion:
 		return nil, failure.Invalid.New("the file is not a component descriptor of schema version %s or %s", cdv2.SchemaVersion, ocmAPIVersion)

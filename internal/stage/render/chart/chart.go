@@ -45,6 +45,8 @@ func open(ctx context.Context, ref string, registries model.Registries) (*Chart,
 	case isBuiltin:
 		content, err = loadFS(charts.Builtin, builtin)
 	case strings.HasPrefix(ref, ociScheme):
+		mirrored, _ := registries.Mirrors.Apply(strings.TrimPrefix(ref, ociScheme))
+		ref = ociScheme + mirrored
 		packed, pullErr := pull(ctx, ref, registries.For(ref))
 		if pullErr != nil {
 			return nil, pullErr

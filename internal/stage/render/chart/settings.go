@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -20,6 +21,7 @@ import (
 // settings is what the user has configured, and so what the chart's output must hold.
 type settings struct {
 	imports       *imports.Imports
+	mirrored      model.Overwrites
 	configuration tree
 	deployment    tree
 	// kubeconfigs holds, by connection, those that the chart stores in a Secret and mounts.
@@ -36,7 +38,7 @@ func settingsOf(g *model.Config) (*settings, error) {
 	if g.Image.Ref != "" {
 		deployment = utils.MergeMaps(deployment, tree{"image": tree{"ref": g.Image.Ref}})
 	}
-	s := &settings{imports: g.Imports, configuration: configuration, deployment: deployment, kubeconfigs: tree{}}
+	s := &settings{imports: g.Imports, mirrored: g.Mirrored, configuration: configuration, deployment: deployment, kubeconfigs: tree{}}
 	// To the chart a kubeconfig is content. It gives the gardenlet the path, which must stay.
 	seed := decode.MapAt(configuration, "seedClientConnection")
 	if kubeconfig, _ := seed["kubeconfig"].(string); kubeconfig != "" {
@@ -84,9 +86,9 @@ type overwrite struct{ value, field, text string }
 
 func (s *settings) overwrites() []overwrite {
 	return slices.DeleteFunc([]overwrite{
-		{"imageVectorOverwrite", "imageVectorOverwrite", string(s.imports.ImageVectorOverwrite)},
-		{"componentImageVectorOverwrites", "componentImageVectorOverwrite", string(s.imports.ComponentImageVectorOverwrites)},
-		{"chartsImageVectorOverwrite", "chartsImageVectorOverwrite", string(s.imports.ChartsImageVectorOverwrite)},
+		{"imageVectorOverwrite", "imageVectorOverwrite", string(cmp.Or(s.mirrored.Images, s.imports.ImageVectorOverwrite))},
+		{"componentImageVectorOverwrites", "componentImageVectorOverwrite", string(cmp.Or(s.mirrored.Components, s.imports.ComponentImageVectorOverwrites))},
+		{"chartsImageVectorOverwrite", "chartsImageVectorOverwrite", string(cmp.Or(s.mirrored.Charts, s.imports.ChartsImageVectorOverwrite))},
 	}, func(o overwrite) bool { return o.text == "" })
 }
 

@@ -1,0 +1,146 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	gardenerimages "github.com/gardener/gardener/imagevector"
+	"github.com/gardener/gardener/pkg/utils/imagevector"
+	"k8s.io/utils/ptr"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
+)
+
+// etcdDruid is the one component to which the gardenlet passes an overwrite.
+const etcdDruid = gardenerimages.ContainerImageNameEtcdDruid
+
+// vectorsOf returns what is known of the images that a gardenlet deploys.
+func vectorsOf(image model.Image) model.ImageVectors {
+	vectors := ptr.Deref(image.Vectors, model.ImageVectors{})
+	if image.Version.Equal(model.GardenerVersion) {
+		vectors.Gardenlet = gardenerimages.Containers()
+	}
+	return vectors
+}
+
+func unknownVector(image model.Image) string {
+	return fmt.Sprintf("the images that gardenlet %s deploys are unknown, since this program has the list of %s: "+
+		"pass Gardener's own component descriptor of that version", image.Version.Original(), model.GardenerVersion.Original())
+}
+
+// overlay lays an overwrite over a vector. It returns the vector's entries that stay, and those that the overwrite decides.
+func overlay(vector imagevector.ImageVector, text imports.Document) (kept, explicit imagevector.ImageVector) {
+	overwrite, _ := readOverwrite(text)
+	for _, image := range imagevector.MergeImageVectors(vector, overwrite) {
+		if slices.Contains(vector, image) {
+			kept = append(kept, image)
+		} else {
+			explicit = append(explicit, image)
+		}
+	}
+	return kept, explicit
+}
+
+// chartsOf returns the charts that the job itself pulls, with no scheme.
+func chartsOf(in *imports.Imports, image model.Image) (references []string) {
+	sources := []string{in.Chart}
+	if in.Chart == "" && image.Chart != "" && !model.HasEmbeddedMinor(image.Version) {
+		sources[0] = "oci://" + image.Chart
+	}
+	for _, resource := range in.ManagedResources {
+		sources = append(sources, resource.Chart)
+	}
+	for _, source := range sources {
+		if reference, isOCI := strings.CutPrefix(source, "oci://"); isOCI {
+			references = append(references, reference)
+		}
+	}
+	return references
+}
+
+// ImageCopy is an image or a chart. Target is its place in a mirror, or empty.
+type ImageCopy struct{ Source, Target string }
+
+// Images lists, sorted, all that a seed pulls and that is known beforehand, with warnings of what is not. Kubernetes' own
+// images have the tag of each Shoot's version, and so are listed for the given ones. The config must have an image.
+func Images(g *model.Config, kubernetesVersions []string) ([]ImageCopy, []string, error) {
+	vectors := vectorsOf(g.Image)
+	if len(vectors.Gardenlet) == 0 {
+		return nil, nil, failure.Invalid.New("%s", unknownVector(g.Image))
+	}
+	l := imageList{mirrors: g.Imports.Mirrors, version: g.Image.Version.Original()}
+	for _, text := range kubernetesVersions {
+		version := descriptor.ParseVersion(text)
+		if version == nil {
+			return nil, nil, failure.Invalid.New("%q is not a whole Kubernetes version, such as 1.34.2", text)
+		}
+		l.kubernetesVersions = append(l.kubernetesVersions, version.Original())
+	}
+
+	l.add(cmp.Or(g.Image.Source, g.Image.Ref), true)
+	for _, chart := range chartsOf(g.Imports, g.Image) {
+		l.add(strings.ReplaceAll(chart, "+", "_"), true) // as Helm has pushed it
+	}
+	l.addVector(vectors.Gardenlet, g.Imports.ImageVectorOverwrite)
+	l.addVector(gardenerimages.Charts(), g.Imports.ChartsImageVectorOverwrite)
+	l.addVector(vectors.EtcdDruid, imports.Document(readComponentOverwrites(g.Imports.ComponentImageVectorOverwrites)[etcdDruid]))
+
+	var warnings []string
+	if len(l.untagged) > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s are left out, since their tag is a Shoot's version: give each with --kubernetes-version",
+			strings.Join(l.untagged, ", ")))
+	}
+	slices.SortFunc(l.copies, func(a, b ImageCopy) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Target, b.Target))
+	})
+	return slices.Compact(l.copies), warnings, nil
+}
+
+type imageList struct {
+	mirrors            model.Mirrors
+	version            string
+	kubernetesVersions []string
+
+	copies   []ImageCopy
+	untagged []string
+}
+
+func (l *imageList) add(source string, mayBeMirrored bool) {
+	entry := ImageCopy{Source: source}
+	if target, key := l.mirrors.Apply(source); mayBeMirrored && key != "" {
+		entry.Target = target
+	}
+	l.copies = append(l.copies, entry)
+}
+
+func (l *imageList) addVector(vector imagevector.ImageVector, overwrite imports.Document) {
+	kept, explicit := overlay(vector, overwrite)
+	for i, source := range slices.Concat(kept, explicit) {
+		tags := []string{l.version}
+		if source.Ref == nil && source.Tag == nil && !isBuiltWithGardenlet(source.Name, vector) {
+			if tags = l.kubernetesVersions; len(tags) == 0 {
+				l.untagged = append(l.untagged, source.Name)
+			}
+		}
+		for _, tag := range tags {
+			l.add(source.ToImage(&tag).String(), i < len(kept))
+		}
+	}
+}
+
+// isBuiltWithGardenlet tells the two kinds of entries with no tag apart. Gardener's own lie beside the gardenlet.
+func isBuiltWithGardenlet(name string, vector imagevector.ImageVector) bool {
+	folderOf := func(name string) string {
+		if i := slices.Index(namesIn(vector), name); i >= 0 {
+			return path.Dir(ptr.Deref(vector[i].Repository, ""))
+		}
+		return name
+	}
+	return folderOf(name) == folderOf(gardenerimages.ContainerImageNameGardenlet)
+}
