@@ -46,7 +46,7 @@ func parseFile(r io.Reader) (map[string]any, error) {
 		return nil, failure.Invalid.New("the imports are %s", problem).
 			WithRemedy("Start from the file that `landscaper-gardenlet init` prints.")
 	}
-	return file, nil
+	return file, refuseOtherKinds(file)
 }
 
 // loadFields returns the imports as far as they can be read, and what it has found on the way.

@@ -48,3 +48,17 @@ func (l *loader) findUnfinished(file map[string]any) {
 		return scalar
 	})
 }
+
+// refuseOtherKinds names the files that people have at hand and may take for imports.
+func refuseOtherKinds(file map[string]any) error {
+	what, _ := file["kind"].(string)
+	switch {
+	case slices.Contains([]string{"Gardenlet", "ManagedSeed", "Seed", "HelmRelease", "List"}, what):
+		what = "a " + what
+	case what == "" && decode.MapAt(file, "config", "seedConfig") != nil:
+		what = "Helm values"
+	default:
+		return nil
+	}
+	return failure.Invalid.New("the file holds %s, and no imports", what).WithRemedy("Convert it with `landscaper-gardenlet init --from FILE`.")
+}

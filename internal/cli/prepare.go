@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -10,67 +9,9 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/scaffold"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/fleet"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/gardenlet"
 )
-
-func (a *app) initCommand() *cobra.Command {
-	var helmValues string
-	command := &cobra.Command{
-		Use:   "init",
-		Short: "Print an imports file to start from",
-		Long: `Prints a commented imports file, with FILL_ME wherever you have to decide.
-With --seed-kubeconfig, it fills in that cluster's networks, region and zones.
-With --from-helm-values, it converts the values of a gardenlet that Helm has
-installed, and leaves their credentials out.`,
-		Example:     `  landscaper-gardenlet init --seed-kubeconfig seed.kubeconfig > imports.yaml`,
-		Annotations: uses(seedFlags + outputFlags),
-		Args:        cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			content, err := a.scaffold(command.Context(), helmValues)
-			if err == nil && a.flags.output == "json" {
-				var file json.RawMessage
-				if file, err = yaml.YAMLToJSON(content); err == nil {
-					return show(a, &file, nil, nil)
-				}
-			}
-			if err == nil {
-				err = a.print(content)
-			}
-			return err
-		},
-	}
-	command.Flags().StringVar(&helmValues, "from-helm-values", "", "convert this values `file`, or - for standard input")
-	return command
-}
-
-func (a *app) scaffold(ctx context.Context, helmValues string) ([]byte, error) {
-	if helmValues != "" {
-		file, err := a.open("the Helm values", helmValues)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		content, warnings, err := scaffold.FromHelmValues(file)
-		a.warn(warnings)
-		return content, err
-	}
-
-	config, err := a.seedKubeconfig(false)
-	if config == nil {
-		return scaffold.Imports(scaffold.Cluster{}), err
-	}
-	seed, err := cluster.Connect(ctx, object.Seed, config, known.Kinds)
-	if err != nil {
-		return nil, err
-	}
-	found, err := scaffold.Inspect(ctx, seed)
-	return scaffold.Imports(found), err
-}
 
 func (a *app) validateCommand() *cobra.Command {
 	type result struct {

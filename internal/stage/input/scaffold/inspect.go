@@ -1,4 +1,4 @@
-// Package scaffold writes a first imports file, from what a cluster reveals or from the values of a Helm release.
+// Package scaffold writes a first imports file, from what a cluster reveals or from what deploys a gardenlet today.
 package scaffold
 
 import (

@@ -1,0 +1,109 @@
+package scaffold
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
+	"github.com/gardener/gardener/pkg/utils"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
+)
+
+// valuesFor gives the chart's values for a GardenletDeployment and a configuration. The Seed takes its deployer's name.
+func valuesFor(deployer manifest, deployment, configuration map[string]any) map[string]any {
+	named := map[string]any{"seedConfig": map[string]any{"metadata": map[string]any{"name": deployer.name()}}}
+	return utils.MergeMaps(deployment, map[string]any{"config": utils.MergeMaps(configuration, named)})
+}
+
+func namespaceOf(m manifest) string {
+	return cmp.Or(m.text("metadata", "namespace"), v1beta1constants.GardenNamespace)
+}
+
+func (c *conversion) fromGardenlet(gardenlet manifest) ([]byte, []string, error) {
+	values := valuesFor(gardenlet, gardenlet.at("spec", "deployment"), gardenlet.at("spec", "config"))
+	if overwrite, ok := values["componentImageVectorOverwrite"]; ok {
+		values["componentImageVectorOverwrites"] = overwrite
+	}
+	delete(values, "componentImageVectorOverwrite")
+	delete(values, "helm")
+
+	chart := manifest(gardenlet.at("spec", "deployment", "helm", "ociRepository"))
+	c.chart = descriptor.Reference{Repository: chart.text("repository"), Tag: chart.text("tag"), Digest: chart.text("digest")}
+	if chart.text("ref") != "" {
+		c.chart = descriptor.Split(strings.TrimPrefix(chart.text("ref"), "oci://"))
+	}
+	c.chart.Repository = strings.TrimPrefix(c.chart.Repository, "oci://")
+	if chart["pullSecretRef"] != nil || chart["caBundleSecretRef"] != nil {
+		c.note("the Secrets for the chart's registry are left out: if the job is to pull the chart, put their content under registries")
+	}
+	if secret := gardenlet.text("spec", "kubeconfigSecretRef", "name"); secret != "" {
+		c.file["seedKubeconfigSecret"] = map[string]any{"namespace": namespaceOf(gardenlet), "name": secret}
+	}
+	c.note("the job refuses to deploy while the Gardenlet resource exists: see \"Taking a seed over\" in docs/checks.md")
+	return c.finish("Gardenlet", values)
+}
+
+func (c *conversion) fromManagedSeed(managed manifest) ([]byte, []string, error) {
+	gardenlet := manifest(managed.at("spec", "gardenlet"))
+	c.file["shoot"] = map[string]any{"namespace": namespaceOf(managed), "name": cmp.Or(managed.text("spec", "shoot", "name"), managed.name())}
+	switch bootstrap := seedmanagementv1alpha1.Bootstrap(gardenlet.text("bootstrap")); bootstrap {
+	case "", seedmanagementv1alpha1.BootstrapToken:
+	case seedmanagementv1alpha1.BootstrapNone:
+		c.file["bootstrap"], c.file["gardenletKubeconfig"] = string(bootstrap), decode.Gap
+	default:
+		c.file["bootstrap"] = string(bootstrap)
+	}
+	if gardenlet["mergeWithParent"] != false {
+		c.note("what the ManagedSeed inherits from its parent gardenlet is missing: put it into parent, or use init --from-cluster")
+	}
+	c.note("deleting the ManagedSeed would delete the Seed: first read \"Taking a seed over\" in docs/checks.md")
+	return c.finish("ManagedSeed", valuesFor(managed, gardenlet.at("deployment"), gardenlet.at("config")))
+}
+
+func (c *conversion) fromSeed(seed manifest) ([]byte, []string, error) {
+	metadata := map[string]any{}
+	for _, key := range []string{"labels", "annotations"} {
+		own := seed.at("metadata", key)
+		if maps.DeleteFunc(own, func(key string, _ any) bool { return isKeptByGardener(key) }); len(own) > 0 {
+			metadata[key] = own
+		}
+	}
+	configuration := map[string]any{"seedConfig": map[string]any{"metadata": metadata, "spec": seed.at("spec")}}
+	if capacity := seed.at("status", "capacity"); len(capacity) > 0 {
+		configuration["resources"] = resourcesOf(capacity, seed.at("status", "allocatable"))
+	}
+	c.chart.Tag = seed.text("status", "gardener", "version")
+	c.note("a Seed tells nothing of the gardenlet's other settings, so they get their defaults: init --from-cluster reads them all")
+	return c.finish("Seed", valuesFor(seed, nil, configuration))
+}
+
+// isKeptByGardener reports whether a Seed's label or annotation is one that Gardener or kubectl puts there.
+func isKeptByGardener(key string) bool {
+	switch key {
+	case v1beta1constants.GardenRole, v1beta1constants.GardenerOperation, v1beta1constants.GardenerTimestamp, corev1.LastAppliedConfigAnnotation:
+		return true
+	}
+	return strings.HasPrefix(key, v1beta1constants.LabelPrefixSeedName) || strings.Contains(key, "."+v1beta1constants.LabelExtensionPrefix)
+}
+
+// resourcesOf undoes what the gardenlet has done: allocatable is the capacity less what is reserved.
+func resourcesOf(capacity, allocatable map[string]any) map[string]any {
+	reserved := map[string]any{}
+	for name := range capacity {
+		var all, free resource.Quantity
+		if allocatable[name] != nil && decode.Into(capacity[name], &all) == nil && decode.Into(allocatable[name], &free) == nil && all.Cmp(free) > 0 {
+			all.Sub(free)
+			reserved[name] = all.String()
+		}
+	}
+	if len(reserved) == 0 {
+		return map[string]any{"capacity": capacity}
+	}
+	return map[string]any{"capacity": capacity, "reserved": reserved}
+}
