@@ -130,6 +130,7 @@ func (in *Imports) unusedFields() (warnings []string) {
 		"chart":                    in.Chart != "",
 		"rollbackOnFailure":        in.RollbackOnFailure,
 		"maxInterruptedOperations": in.MaxInterruptedOperations != nil,
+		"managedBy":                in.ManagedBy == ByGardenlet,
 		"mirrors":                  len(in.Mirrors) > 0,
 		"chartValues":              len(in.ChartValues) > 0,
 	} {

@@ -29,6 +29,8 @@ type Imports struct {
 	Shoot *Shoot `json:"shoot,omitempty"`
 	// RegisterOnly manages the Seed object and its backup Secret alone, for a gardenlet that runs elsewhere.
 	RegisterOnly bool `json:"registerOnly,omitempty"`
+	// ManagedBy is who applies the gardenlet's chart: the Job (the default), or the gardenlet from a Gardenlet resource.
+	ManagedBy Manager `json:"managedBy,omitempty"`
 
 	// ComponentConfiguration is a GardenletConfiguration. It is untyped so that zero values, and the fields of a newer
 	// gardenlet, pass through.
@@ -49,6 +51,10 @@ type Imports struct {
 
 	// Chart replaces the embedded gardenlet chart: a folder, a .tgz or an oci:// reference.
 	Chart string `json:"chart,omitempty"`
+	// ChartPullSecret names a Secret in the garden with which the gardenlet pulls that chart, for managedBy Gardenlet.
+	ChartPullSecret string `json:"chartPullSecret,omitempty"`
+	// ChartCABundleSecret names a Secret in the garden with the CA of that chart's registry, for managedBy Gardenlet.
+	ChartCABundleSecret string `json:"chartCABundleSecret,omitempty"`
 	// ChartValues are values of the gardenlet chart that have no field here.
 	ChartValues map[string]any `json:"chartValues,omitempty"`
 	// Mirrors maps a registry, or a path in one, to the place that holds copies of its images and charts. The key * is for all others.
@@ -83,6 +89,15 @@ type Imports struct {
 	// Uninstall makes a reconcile remove the seed, if it is set to the seed's name.
 	Uninstall string `json:"uninstall,omitempty"`
 }
+
+// Manager is who applies the gardenlet's chart.
+type Manager string
+
+// The managers.
+const (
+	ByJob       Manager = "Job"
+	ByGardenlet Manager = "Gardenlet"
+)
 
 // Document is YAML text. A file may give it as a string or as an object.
 type Document string

@@ -37,6 +37,7 @@ func (in *Imports) faults() field.ErrorList {
 	v.bootstrap(in)
 	v.credentials(in)
 	v.gardenletChart(in)
+	v.managedBy(in)
 	v.imageVectors(in)
 	v.mirrors(in.Mirrors)
 	v.addons(in)

@@ -1,4 +1,4 @@
-# In the garden: reconcile, delete and rebootstrap. See docs/permissions.md.
+# In the garden: reconcile, delete, restart and rebootstrap. See docs/permissions.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {namespace: kube-system, name: landscaper-gardenlet}

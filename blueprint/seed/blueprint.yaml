@@ -29,6 +29,9 @@ imports:
 - {name: chartsImageVectorOverwrite, type: data, required: false, schema: {}}
 - {name: imagePullSecrets, type: data, required: false, schema: {type: array}}
 - {name: chart, type: data, required: false, schema: {type: string}}
+- {name: managedBy, type: data, required: false, schema: {type: string}}
+- {name: chartPullSecret, type: data, required: false, schema: {type: string}}
+- {name: chartCABundleSecret, type: data, required: false, schema: {type: string}}
 - {name: chartValues, type: data, required: false, schema: {}}
 - {name: mirrors, type: data, required: false, schema: {}}
 - {name: registries, type: data, required: false, schema: {}}

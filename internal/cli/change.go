@@ -35,6 +35,7 @@ For a fleet, it checks all seeds first, and then changes them wave by wave.`,
 		}, a.reconcileFleet),
 	}
 	command.Flags().StringVar(&stateFile, "restore", "", "restore the extensions from the state `file` that migrate wrote")
+	a.flags.addTakeOver(command)
 	return command
 }
 
@@ -57,6 +58,7 @@ then deletes the seed's backup bucket. It shows what goes, and asks first.`,
 		}),
 	}
 	command.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask; needed where there is no terminal")
+	a.flags.addClusterLost(command)
 	return command
 }
 
@@ -81,7 +83,11 @@ func (a *app) askAndDelete(ctx context.Context, job *gardenlet.Job) (*imports.Ex
 
 func (a *app) confirm(ctx context.Context, plan *gardenlet.Plan) bool {
 	printPlan(newPrinter(a.stderr), plan)
-	_, _ = fmt.Fprintf(a.stderr, "\nDelete seed %s, and its backup bucket if it has one? [y/N] ", plan.SeedName)
+	with := "and its backup bucket if it has one"
+	if a.flags.clusterLost {
+		with = "without a gardenlet to clean up after it"
+	}
+	_, _ = fmt.Fprintf(a.stderr, "\nDelete seed %s, %s? [y/N] ", plan.SeedName, with)
 
 	answer := make(chan string, 1)
 	go func() {
@@ -94,6 +100,23 @@ func (a *app) confirm(ctx context.Context, plan *gardenlet.Plan) bool {
 	case <-ctx.Done():
 		_, _ = io.WriteString(a.stderr, "\n")
 		return false
+	}
+}
+
+func (a *app) restartCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "restart",
+		Short: "Replace the gardenlet's pods, and wait for the Seed's health",
+		Long: `Replaces the gardenlet's pods, whoever deployed them, and waits until the Seed
+is healthy. It first checks that new pods can start, and needs no imports.`,
+		Example: `  landscaper-gardenlet restart \
+    --garden-kubeconfig garden.kubeconfig --seed-kubeconfig seed.kubeconfig`,
+		Annotations: uses(importsFlags + clusterFlags + "seed skip-check" + outputFlags),
+		Args:        cobra.NoArgs,
+		RunE: a.withJob(func(ctx context.Context, job *gardenlet.Job) error {
+			status, err := job.Restart(ctx)
+			return show(a, status, err, printStatus)
+		}),
 	}
 }
 

@@ -98,7 +98,7 @@ Exit codes:
 	root.SetErr(a.stderr)
 	addGroup(root, "Prepare the input:", a.initCommand(), a.validateCommand(), a.renderCommand(), a.diffCommand(), a.imagesCommand())
 	addGroup(root, "Look, and write nothing:", a.checkCommand(), a.planCommand(), a.statusCommand())
-	addGroup(root, "Change the seed:", a.reconcileCommand(), a.deleteCommand(), a.rebootstrapCommand(), a.migrateCommand())
+	addGroup(root, "Change the seed:", a.reconcileCommand(), a.deleteCommand(), a.restartCommand(), a.rebootstrapCommand(), a.migrateCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
@@ -119,7 +119,7 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 
 // start checks the command line, and sets up the log.
 func (a *app) start(command *cobra.Command, _ []string) error {
-	if err := errors.Join(a.flags.validate(command), command.ValidateRequiredFlags()); err != nil {
+	if err := errors.Join(a.flags.validate(command), command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
 		return err
 	}
 	a.command = command

@@ -21,6 +21,7 @@ type flags struct {
 	gardenKubeconfig, gardenContext             string
 	seedKubeconfig, seedContext                 string
 	rollbackOnFailure, strict                   bool
+	takeOver, clusterLost                       bool
 	seedInCluster, integrationTest              bool
 	timeout                                     time.Duration
 	skipChecks, seeds, waves, exclude           []string
@@ -76,6 +77,15 @@ func (f *flags) addTo(root *cobra.Command) {
 	}
 	_ = root.RegisterFlagCompletionFunc("skip-check", cobra.FixedCompletions(check.Names(), cobra.ShellCompDirectiveNoFileComp))
 	hideUnused(set, root.Commands())
+}
+
+// These two are no shared flags, so that a command on which they would have no effect refuses them.
+func (f *flags) addTakeOver(command *cobra.Command) {
+	command.Flags().BoolVar(&f.takeOver, "take-over", false, "delete the Gardenlet resource that deploys this gardenlet, and adopt the gardenlet")
+}
+
+func (f *flags) addClusterLost(command *cobra.Command) {
+	command.Flags().BoolVar(&f.clusterLost, "cluster-lost", false, "the seed cluster no longer exists: retire the Seed with the garden alone")
 }
 
 // hideUnused shadows each shared flag that a command does not use with a hidden copy, which sets the same value.

@@ -22,6 +22,7 @@ func (a *app) fleetOptions(file *imports.Fleet, descriptorPath string) (fleet.Op
 	options := fleet.Options{
 		Fleet: file, Seeds: f.seeds, Waves: f.waves, Exclude: f.exclude, SkipChecks: f.skipChecks, Timeout: f.timeout,
 		RollbackOnFailure: f.rollbackOnFailure, Strict: f.strict, IntegrationTest: f.integrationTest, Log: a.log,
+		TakeOver: f.takeOver, ClusterLost: f.clusterLost,
 	}
 	allNameTheGarden, allNameTheirCluster := true, true
 	for _, wave := range file.Waves {

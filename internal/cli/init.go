@@ -4,6 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
@@ -14,16 +20,17 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/operation"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/scaffold"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/pkg/fleet"
 )
 
-// initSource is what init starts from.
-type initSource struct {
-	file, helmValues, seedName string
-	cluster                    bool
+// initFlags say what init starts from, and where the result goes.
+type initFlags struct {
+	file, helmValues, dir string
+	cluster               bool
 }
 
 func (a *app) initCommand() *cobra.Command {
-	var source initSource
+	var own initFlags
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Print an imports file to start from",
@@ -35,67 +42,136 @@ a ManagedSeed, a Seed, or a list of them. --from-cluster reads the running
 gardenlet instead, whoever has deployed it. Both leave credentials out.`,
 		Example: `  landscaper-gardenlet init --seed-kubeconfig seed.kubeconfig > imports.yaml
   landscaper-gardenlet init --from-cluster --seed-kubeconfig seed.kubeconfig
-  landscaper-gardenlet init --from gardenlets.yaml --seed eu-1`,
-		Annotations: uses(seedFlags + outputFlags),
+  landscaper-gardenlet init --from gardenlets.yaml --dir fleet`,
+		Annotations: uses(seedFlags + "seed" + outputFlags),
 		Args:        cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			content, warnings, err := a.scaffold(command.Context(), source)
-			a.warn(warnings)
-			if err == nil && a.flags.output == "json" {
-				var file json.RawMessage
-				if file, err = yaml.YAMLToJSON(content); err == nil {
-					return show(a, &file, nil, nil)
-				}
-			}
-			if err == nil {
-				err = a.print(content)
-			}
-			return err
-		},
+		RunE:        func(command *cobra.Command, _ []string) error { return a.runInit(command.Context(), own) },
 	}
-	command.Flags().StringVar(&source.file, "from", "", "convert this `file`, or - for standard input")
-	command.Flags().StringVar(&source.seedName, "seed", "", "with --from, the `name` of the seed to take from a list")
-	command.Flags().BoolVar(&source.cluster, "from-cluster", false, "convert the gardenlet that runs in the seed cluster")
-	command.Flags().StringVar(&source.helmValues, "from-helm-values", "", "as --from, for a `file` of Helm values only")
+	command.Flags().StringVar(&own.file, "from", "", "convert this `file`, or - for standard input")
+	command.Flags().BoolVar(&own.cluster, "from-cluster", false, "convert the gardenlet that runs in the seed cluster")
+	command.Flags().StringVar(&own.helmValues, "from-helm-values", "", "as --from, for a `file` of Helm values only")
+	command.Flags().StringVar(&own.dir, "dir", "", "write a fleet, and a file for each converted seed, into this `folder`")
 	return command
 }
 
-func (a *app) scaffold(ctx context.Context, source initSource) ([]byte, []string, error) {
-	path := cmp.Or(source.file, source.helmValues)
+func (a *app) runInit(ctx context.Context, own initFlags) error {
+	path := cmp.Or(own.file, own.helmValues)
 	switch {
-	case source.file != "" && source.helmValues != "", path != "" && source.cluster:
-		return nil, nil, failure.Invalid.New("--from, --from-cluster and --from-helm-values exclude each other").WithRemedy("Keep one of them.")
-	case source.seedName != "" && source.file == "":
-		return nil, nil, failure.Invalid.New("--seed needs --from").WithRemedy("Name the file with the list of seeds.")
-	case path == "":
-		return a.scaffoldFromCluster(ctx, source.cluster)
+	case own.file != "" && own.helmValues != "", path != "" && own.cluster:
+		return failure.Invalid.New("--from, --from-cluster and --from-helm-values exclude each other").WithRemedy("Keep one of them.")
+	case len(a.flags.seeds) > 0 && own.file == "":
+		return failure.Invalid.New("--seed needs --from").WithRemedy("Name the file with the list of seeds.")
+	case path == "" && !own.cluster && own.dir != "":
+		return failure.Invalid.New("--dir needs seeds to convert").WithRemedy("Add --from or --from-cluster.")
+	case path == "" && !own.cluster:
+		return a.initNew(ctx)
+	}
+
+	converted, err := a.convert(ctx, own, path)
+	var names []string
+	for _, seed := range converted {
+		if names = append(names, seed.Name()); len(converted) == 1 {
+			a.warn(seed.Notes)
+		}
+	}
+	switch {
+	case own.dir == "" && len(converted) > 1:
+		return scaffold.ChooseAmong(names)
+	case err != nil:
+		return err
+	case own.dir == "":
+		return a.printImports(converted[0].YAML())
+	}
+	return a.writeFleet(own.dir, converted)
+}
+
+func (a *app) initNew(ctx context.Context) error {
+	var found scaffold.Cluster
+	seed, err := a.connectToSeed(ctx)
+	if seed != nil {
+		found, err = scaffold.Inspect(ctx, seed)
+	}
+	if err != nil {
+		return err
+	}
+	return a.printImports(scaffold.Imports(found))
+}
+
+// connectToSeed gives nil if no flag names the cluster.
+func (a *app) connectToSeed(ctx context.Context) (*cluster.Cluster, error) {
+	config, err := a.seedKubeconfig(false)
+	if config == nil {
+		return nil, err
+	}
+	return cluster.Connect(ctx, object.Seed, config, known.Kinds)
+}
+
+func (a *app) convert(ctx context.Context, own initFlags, path string) ([]*scaffold.Converted, error) {
+	if own.cluster {
+		seed, err := a.connectToSeed(ctx)
+		if seed == nil {
+			return nil, cmp.Or[error](err, failure.Invalid.New("--from-cluster needs the seed cluster").WithRemedy("Pass --seed-kubeconfig or --seed-in-cluster."))
+		}
+		return asList(operation.ImportsFromCluster(ctx, seed))
 	}
 	file, err := a.open("the file to convert", path)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer file.Close()
-	if source.helmValues != "" {
-		return scaffold.FromHelmValues(file)
+	if own.helmValues != "" {
+		return asList(scaffold.FromHelmValues(file))
 	}
-	return scaffold.From(file, source.seedName)
+	return scaffold.From(file, a.flags.seeds)
 }
 
-func (a *app) scaffoldFromCluster(ctx context.Context, hasGardenlet bool) ([]byte, []string, error) {
-	config, err := a.seedKubeconfig()
-	if config == nil && err == nil && hasGardenlet {
-		err = failure.Invalid.New("--from-cluster needs the seed cluster").WithRemedy("Pass --seed-kubeconfig or --seed-in-cluster.")
+func asList(seed *scaffold.Converted, err error) ([]*scaffold.Converted, error) {
+	if seed == nil {
+		return nil, err
 	}
-	if config == nil {
-		return scaffold.Imports(scaffold.Cluster{}), nil, err
+	return []*scaffold.Converted{seed}, err
+}
+
+func (a *app) printImports(content []byte) error {
+	if a.flags.output != "json" {
+		return a.print(content)
 	}
-	seed, err := cluster.Connect(ctx, object.Seed, config, known.Kinds)
+	file, err := yaml.YAMLToJSON(content)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	if hasGardenlet {
-		return operation.ImportsFromCluster(ctx, seed)
+	return show(a, new(json.RawMessage(file)), nil, nil)
+}
+
+// writeFleet replaces no file.
+func (a *app) writeFleet(dir string, converted []*scaffold.Converted) error {
+	files, err := scaffold.Fleet(converted)
+	if err != nil {
+		return err
 	}
-	found, err := scaffold.Inspect(ctx, seed)
-	return scaffold.Imports(found), nil, err
+	type written struct {
+		Files []string `json:"files"`
+	}
+	var result written
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			return failure.Invalid.New("%s is in the way, and nothing was written", path).WithRemedy("Give --dir a new folder.")
+		}
+		result.Files = append(result.Files, path)
+	}
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644)); err != nil {
+			return err
+		}
+	}
+	for _, seed := range converted {
+		if len(converted) > 1 && len(seed.Notes) > 0 {
+			a.log.WithField(fleet.SeedField, seed.Name()).Warn("Read the notes at the top of its file")
+		}
+	}
+	return show(a, &result, nil, func(p printer, _ *written) {
+		p.line("%s describes %s.", filepath.Join(dir, scaffold.FleetFileName), plural(len(converted), "seed"))
+	})
 }

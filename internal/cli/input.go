@@ -88,14 +88,14 @@ func (a *app) newJob(in *imports.Imports, warnings []string, descriptorPath stri
 	f, named := a.flags, cmp.Or(in, &imports.Imports{})
 	options := gardenlet.Options{
 		Imports: in, Warnings: warnings, SkipChecks: f.skipChecks, Timeout: f.timeout, IntegrationTest: f.integrationTest, Log: a.log,
-		RollbackOnFailure: f.rollbackOnFailure, Strict: f.strict, Progress: a.liveSteps(),
+		RollbackOnFailure: f.rollbackOnFailure, Strict: f.strict, Progress: a.liveSteps(), TakeOver: f.takeOver, ClusterLost: f.clusterLost,
 	}
 	errs := [7]error{loadErr}
 	if loadErr == nil && len(f.seeds)+len(f.waves)+len(f.exclude) > 0 {
 		errs[1] = failure.Invalid.New("--seed, --wave and --exclude choose among the seeds of a file of kind Fleet, and there is none")
 	}
 	options.Garden, errs[2] = a.gardenKubeconfig(named.GardenCluster != nil)
-	options.Seed, errs[3] = a.seedKubeconfig(named.NamesSeedCluster())
+	options.Seed, errs[3] = a.seedKubeconfig(named.NamesSeedCluster() || f.clusterLost)
 	options.ComponentDescriptor, errs[4] = a.openOptional("the component descriptor", descriptorPath, container.ComponentDescriptorPathName)
 	options.ResolvedTarget, errs[5] = a.openOptional("the Target", "", container.TargetPathName)
 

@@ -29,12 +29,15 @@ hidden. It writes nothing, and works with read-only credentials.`,
 		plan, err := makePlan(ctx)
 		return show(a, plan, changesIf(exitCode && err == nil && !plan.Empty, err), printPlan)
 	}
-	command.RunE = a.withOneIf(func() bool { return forDelete }, one, func(ctx context.Context, f *fleet.Fleet) error {
+	command.RunE = a.withOneIf(func() bool { return forDelete || a.flags.clusterLost }, one, func(ctx context.Context, f *fleet.Fleet) error {
 		plan, err := f.Plan(ctx)
 		return show(a, plan, changesIf(exitCode && err == nil && !plan.Empty, err), printFleetPlan)
 	})
 	command.Flags().BoolVar(&forDelete, "delete", false, "show what delete would remove")
 	command.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 6 if there are changes")
+	a.flags.addTakeOver(command)
+	a.flags.addClusterLost(command)
+	command.MarkFlagsMutuallyExclusive("delete", "take-over")
 	return command
 }
 

@@ -25,6 +25,8 @@ const (
 	DeleteIfEmpty Verb = "delete if empty"
 	// Disown takes out of a ManagedResource's status what the Related ones now deliver, so that its deletion spares that.
 	Disown Verb = "disown"
+	// RemoveFinalizer takes the Finalizer off an object that has been deleted.
+	RemoveFinalizer Verb = "remove finalizer"
 	// RequestToken makes a kubeconfig with a token of a ServiceAccount, for a later action to store.
 	RequestToken Verb = "request token"
 	// RequestCertificate does the same with a certificate. Its Manifest is the request, less the key.
@@ -51,6 +53,10 @@ const (
 	Connected Goal = iota + 1
 	Reconciled
 	Healthy
+	// HandedOver is Healthy for pods that the gardenlet has deployed itself.
+	HandedOver
+	// Deployed means that the gardenlet has applied its Gardenlet resource, whose spec is still the Result's if there is one.
+	Deployed
 	// Stopped means that no gardenlet pod runs.
 	Stopped
 	// Ready and Migrated are an add-on's.
@@ -80,6 +86,10 @@ type Action struct {
 
 	// Related are further objects that the verb reads.
 	Related []object.Ref
+	// Finalizer is the one to remove.
+	Finalizer string
+	// TakesOver makes an Update without Live also remove what the gardenlet has set on the object since the plan was made.
+	TakesOver bool
 	// Servers are the ways in which a requested kubeconfig may describe the garden. The first that works is taken.
 	Servers []Server
 	// StoresKubeconfig adds the kubeconfig that was last requested to the Manifest, which is a Secret's.

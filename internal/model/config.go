@@ -2,6 +2,9 @@
 package model
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/Masterminds/semver/v3"
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
@@ -35,6 +38,16 @@ type Config struct {
 	GarbledBackupKeys []string
 	// Seed is the object that the gardenlet registers, with its defaults and its role label.
 	Seed *unstructured.Unstructured
+}
+
+// ChartToPull is the reference, with no scheme, by which a gardenlet that deploys itself finds its chart. It may be empty.
+func (c *Config) ChartToPull() string {
+	source := strings.TrimPrefix(cmp.Or(c.Imports.Chart, c.Image.Chart), "oci://")
+	if source == "" {
+		return ""
+	}
+	mirrored, _ := c.Registries.Mirrors.Apply(source)
+	return mirrored
 }
 
 // Image is a gardenlet release.

@@ -23,6 +23,8 @@ const (
 	StampAnnotation = object.Prefix + "kubeconfig-stamp"
 	// BackupAnnotation holds the hash of the backup credentials.
 	BackupAnnotation = object.Prefix + "backup-hash"
+	// RestartAnnotation is new with each restart that was asked for.
+	RestartAnnotation = object.Prefix + "restart"
 	// SelfUpgradeAnnotation holds the hash of the chart's selfUpgrade ConfigMap, which a gardenlet reads only as it starts.
 	SelfUpgradeAnnotation = object.Prefix + "self-upgrade-hash"
 )
@@ -34,7 +36,9 @@ type Desired struct {
 	// Chart is the gardenlet's objects. It is empty without a seed cluster.
 	Chart        []*object.Object
 	ChartVersion *semver.Version
-	Addons       []*addon.Addon
+	// Resource is the Gardenlet resource, with managedBy Gardenlet. The job then applies the chart only to install or repair.
+	Resource *object.Object
+	Addons   []*addon.Addon
 	// BackupData is the content of the backup Secret, if the job is to provide it.
 	BackupData map[string][]byte
 	// State is what a restore reads, or what a migrate adds to.
@@ -83,7 +87,7 @@ func (d *Desired) Refs(scope Scope, purpose Purpose) []object.Ref {
 		refs = append(refs, backup)
 	}
 	mode, seedName := d.Config.Imports.Bootstrap, d.Config.Seed.GetName()
-	if !scope.In(Full|ClusterGone) || mode == seedmanagementv1alpha1.BootstrapNone {
+	if !scope.In(Full|ClusterGone|ClusterLost) || mode == seedmanagementv1alpha1.BootstrapNone {
 		return refs
 	}
 	refs = append(refs, known.CertificateRequest(seedName), object.Seed.Secret(*d.Config.Configuration.GardenClientConnection.BootstrapKubeconfig))

@@ -27,6 +27,8 @@ type Plan struct {
 	RetriedError string
 	// HandsOver is true if the gardenlet will deploy itself anew from a Gardenlet resource.
 	HandsOver bool
+	// ClaimsResource is true if the plan keeps the Gardenlet resource as ours, or deletes it.
+	ClaimsResource bool
 
 	// RollsBack is true if a failed rollout would be undone. If that was asked for and cannot be done, NoRollback says why.
 	RollsBack  bool

@@ -29,7 +29,7 @@ func (a Action) rightsToWrite() []access.Right {
 		return append(access.On(a.Ref, "create", "patch"), a.rightsToGrant()...)
 	case Update:
 		return append(access.On(a.Ref, "patch"), a.rightsToGrant()...)
-	case Patch:
+	case Patch, RemoveFinalizer:
 		return access.On(a.Ref, "patch")
 	case SetStatus, Disown:
 		return []access.Right{{Verb: "patch", Ref: a.Ref, Subresource: "status"}}
@@ -61,11 +61,11 @@ func (a Action) rightsToGrant() []access.Right {
 
 func (a Action) rightsToWait(seedName string) []access.Right {
 	switch a.Until {
-	case Connected, Reconciled, Healthy:
+	case Connected, Reconciled, Healthy, HandedOver:
 		return access.ToWatch(known.Deployment, known.ReplicaSets, known.Pods, known.Seed(seedName), known.SeedLease(seedName))
 	case Stopped:
 		return access.ToWatch(known.Deployment, known.Pods)
-	case Ready, Migrated, Gone:
+	case Ready, Migrated, Gone, Deployed:
 		return access.ToWatch(a.Ref)
 	default: // A wait for Released ends in a warning at worst.
 		return nil

@@ -9,10 +9,13 @@ import (
 	"github.com/Masterminds/semver/v3"
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	"github.com/gardener/gardener/pkg/resourcemanager/controller/garbagecollector/references"
+	"github.com/gardener/gardener/pkg/utils"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 )
@@ -73,6 +76,24 @@ func ConfigurationIn(configMap *object.Object) *gardenletconfigv1alpha1.Gardenle
 	}
 	gardenletconfigv1alpha1.SetObjectDefaults_GardenletConfiguration(configuration)
 	return configuration
+}
+
+// Unmet names the wanted settings that a ConfigMap's configuration lacks, unless the gardenlet's defaults make up for that.
+func Unmet(configMap *object.Object, wanted map[string]any) (paths []string) {
+	effective := func(values map[string]any) (result any) {
+		var typed gardenletconfigv1alpha1.GardenletConfiguration
+		_ = decode.Into(values, &typed) // What cannot be read is unmet.
+		gardenletconfigv1alpha1.SetObjectDefaults_GardenletConfiguration(&typed)
+		typed.GardenClientConnection.BootstrapKubeconfig = nil // A gardenlet that deploys itself has no use for it.
+		_ = decode.Into(typed, &result)
+		return result
+	}
+	var has map[string]any
+	_ = yaml.Unmarshal([]byte(configMap.Text("data", configKey)), &has)
+	for _, field := range diff.Fields(effective(has), effective(utils.MergeMaps(has, wanted))) {
+		paths = append(paths, field.Path)
+	}
+	return paths
 }
 
 // MadeByGardenlet names the kubeconfig Secret and the election Lease that a gardenlet with this configuration makes.

@@ -11,11 +11,13 @@ const (
 	RegisterOnly
 	// ClusterGone is the garden alone, for a Seed whose cluster no longer exists.
 	ClusterGone
+	// ClusterLost is the garden alone, for a Seed whose cluster the user says is lost.
+	ClusterLost
 	// IntegrationTest is two plain API servers, with no Gardener and no controllers.
 	IntegrationTest
 
 	WithSeedCluster = Full | IntegrationTest
-	WithGardener    = Full | RegisterOnly | ClusterGone
+	WithGardener    = Full | RegisterOnly | ClusterGone | ClusterLost
 	AnyScope        = WithGardener | IntegrationTest
 )
 
@@ -29,11 +31,12 @@ type Purpose int
 const (
 	ToReconcile Purpose = 1 << iota
 	ToDelete
-	ToRebootstrap
+	// ToRestart is for restart and rebootstrap, which keep the running configuration.
+	ToRestart
 	// ToInspect is for the rest, which leaves the gardenlet alone.
 	ToInspect
 
-	AnyPurpose = ToReconcile | ToDelete | ToRebootstrap | ToInspect
+	AnyPurpose = ToReconcile | ToDelete | ToRestart | ToInspect
 )
 
 // In reports whether the purpose is one of a set.

@@ -26,6 +26,8 @@ type Setting struct {
 	KubernetesVersion string
 	// RollbackOnFailure is true if the imports or the options ask for it.
 	RollbackOnFailure bool
+	// TakeOver is true if a Gardenlet resource is to give way to the job.
+	TakeOver bool
 	// Garden is how the job reaches the garden.
 	Garden Server
 	// Random makes this operation's credentials its own. It is fit to be a bootstrap token's secret.
@@ -64,6 +66,8 @@ type Snapshot struct {
 	Users []Fact[[]*object.Object]
 	// Neighbours are the objects of the kinds that a gardenlet leaves behind, and Referrers those that may use them.
 	Neighbours, Referrers []Fact[[]*object.Object]
+	// Dependents are the BackupBuckets and the ControllerInstallations of a Seed whose cluster is lost.
+	Dependents []*object.Object
 	// Definitions are the seed cluster's CustomResourceDefinitions.
 	Definitions Fact[[]*object.Object]
 }
@@ -82,6 +86,16 @@ func (s *Snapshot) Absent(ref object.Ref) bool {
 
 // Ours reports whether an object exists and has this seed's label.
 func (s *Snapshot) Ours(ref object.Ref) bool { return s.Live(ref).OwnedBy(s.Setting.SeedName) }
+
+// Pause is the job's annotation on the Deployment or, since a gardenlet that deploys itself wipes that, on its resource.
+func (s *Snapshot) Pause() (on object.Ref, note string, paused bool) {
+	for _, on = range []object.Ref{known.Deployment, known.Resource(s.Setting.SeedName)} {
+		if note, paused = s.Live(on).Field("metadata", "annotations", object.PausedAnnotation).(string); paused {
+			break
+		}
+	}
+	return on, note, paused
+}
 
 // Identities are the names that a gardenlet may report for a cluster, the one that it would choose now first.
 func (s *Snapshot) Identities(side object.Side) []string {

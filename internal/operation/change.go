@@ -55,17 +55,28 @@ func (j *Job) Delete(ctx context.Context) (*imports.Exports, error) {
 
 // Rebootstrap replaces the running gardenlet's certificate, and returns how the seed then is.
 func (j *Job) Rebootstrap(ctx context.Context, address string) (*Findings, error) {
-	return operate(ctx, j, model.ToRebootstrap, func(ctx context.Context, r *run) (*Findings, error) {
+	if server, err := url.Parse(address); address != "" && (err != nil || server.Scheme != "https" || server.Host == "") {
+		return nil, j.redacted(failure.Invalid.New("the garden's address %q is not an https:// URL", address))
+	}
+	return j.restart(ctx, "rebootstrap", func(desired *model.Desired, s *model.Snapshot) (*model.Plan, error) {
+		return plan.Rebootstrap(desired, s, address)
+	})
+}
+
+// Restart replaces the running gardenlet's pods, and returns how the seed then is.
+func (j *Job) Restart(ctx context.Context) (*Findings, error) {
+	return j.restart(ctx, "restart", plan.Restart)
+}
+
+func (j *Job) restart(ctx context.Context, command string, planner func(*model.Desired, *model.Snapshot) (*model.Plan, error)) (*Findings, error) {
+	return operate(ctx, j, model.ToRestart, func(ctx context.Context, r *run) (*Findings, error) {
 		if j.options.IntegrationTest || j.imports.RegisterOnly {
-			return nil, failure.Invalid.New("rebootstrap needs a garden and a seed cluster, which --integration-test and registerOnly rule out")
-		}
-		if server, err := url.Parse(address); address != "" && (err != nil || server.Scheme != "https" || server.Host == "") {
-			return nil, failure.Invalid.New("the garden's address %q is not an https:// URL", address)
+			return nil, failure.Invalid.New("%s needs a garden and a seed cluster, which --integration-test and registerOnly rule out", command)
 		}
 		if err := r.open(ctx); err != nil {
 			return nil, err
 		}
-		r.planner = func(context.Context) (*model.Plan, error) { return plan.Rebootstrap(r.desired, r.snapshot, address) }
+		r.planner = func(context.Context) (*model.Plan, error) { return planner(r.desired, r.snapshot) }
 		if err := r.execute(ctx); err != nil {
 			return nil, err
 		}

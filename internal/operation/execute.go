@@ -109,7 +109,7 @@ func (r *run) recover(ctx context.Context, recovery *model.Recovery, cause error
 		r.log.Infof("Going back, because %s", strings.TrimSuffix(strings.SplitN(cause.Error(), "\n", 2)[0], ":"))
 	}
 	// What the plan expected of its own rollout does not hold for this one.
-	waiter.Plan = &model.Plan{}
+	waiter.Plan = &model.Plan{HandsOver: r.plan.HandsOver || r.plan.ClaimsResource}
 
 	outcome := failure.Unhealthy.New("%s: %w", recovery.Outcome, cause).WithRemedy("%s", cmp.Or(recovery.Remedy, failure.Of(cause).Remedy))
 	for _, step := range recovery.Steps {

@@ -18,15 +18,15 @@ import (
 
 // ImportsFromCluster writes the imports of the gardenlet that runs in a cluster, and says what it has left out.
 // It reads no Secret.
-func ImportsFromCluster(ctx context.Context, seed *cluster.Cluster) ([]byte, []string, error) {
+func ImportsFromCluster(ctx context.Context, seed *cluster.Cluster) (*scaffold.Converted, error) {
 	clusters := cluster.Pair{Seed: seed}
 	live, err := deployed(func(ref object.Ref) (*object.Object, error) { return clusters.Get(ctx, ref) })
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	embedded, err := chart.OpenGardenlet(ctx, &model.Config{Imports: &imports.Imports{}})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	return scaffold.FromDeployed(live, func(values map[string]any) (scaffold.Deployed, error) {
 		manifests, err := embedded.Render(ctx, v1beta1constants.DeploymentNameGardenlet, v1beta1constants.GardenNamespace, clusters.SeedVersion(), values)

@@ -43,6 +43,8 @@ type Options struct {
 	Strict              bool
 	Warnings            []string
 	Shared              *once.Cache
+	TakeOver            bool
+	ClusterLost         bool
 }
 
 // Job operates on one seed.
@@ -79,6 +81,10 @@ func New(options Options) (*Job, error) {
 	if options.RollbackOnFailure && in.RegisterOnly {
 		errs = append(errs, failure.Invalid.New("--rollback-on-failure: registerOnly restarts no gardenlet, so this has no effect"))
 	}
+	if options.TakeOver && (in.RegisterOnly || in.ManagedBy == imports.ByGardenlet || in.Uninstall != "" || options.IntegrationTest) {
+		errs = append(errs, failure.Invalid.New("--take-over makes the job deploy a gardenlet in place of a Gardenlet resource, "+
+			"which managedBy: Gardenlet, registerOnly, uninstall and --integration-test each rule out"))
+	}
 	if options.Timeout < 0 {
 		errs = append(errs, failure.Invalid.New("the timeout %s is negative", options.Timeout))
 	}
@@ -105,8 +111,8 @@ func (j *Job) complete(log *progress.Reporter) error {
 	if err := in.Validate(); err != nil {
 		return err
 	}
-	if j.options.IntegrationTest && (in.Shoot != nil || in.RegisterOnly) {
-		return failure.Invalid.New("--integration-test uses no Gardener API, which shoot and registerOnly need")
+	if j.options.IntegrationTest && (in.Shoot != nil || in.RegisterOnly || in.ManagedBy == imports.ByGardenlet || j.options.ClusterLost) {
+		return failure.Invalid.New("--integration-test uses no Gardener API, which shoot and registerOnly need, as do managedBy: Gardenlet and --cluster-lost")
 	}
 	image, imageErr := j.resolveImage()
 	if errors.Is(imageErr, input.ErrNoImage) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/addon"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
@@ -96,7 +95,7 @@ func (j *Job) Status(ctx context.Context) (*Findings, error) {
 		if err != nil {
 			return r.askGardenAlone(ctx, err), err
 		}
-		if note, paused := r.snapshot.Live(known.Deployment).Field("metadata", "annotations", object.PausedAnnotation).(string); paused {
+		if _, note, paused := r.snapshot.Pause(); paused {
 			r.log.Warnf("The gardenlet is paused (%q), so reconcile and delete are refused", note)
 		}
 		found := r.findings()

@@ -48,6 +48,9 @@ func (r *run) open(ctx context.Context) error {
 }
 
 func (r *run) needInput() error {
+	if r.job.options.ClusterLost && r.setting.Purpose != model.ToDelete {
+		return failure.Invalid.New("--cluster-lost is for a delete")
+	}
 	switch r.setting.Purpose {
 	case model.ToReconcile:
 		return r.job.needImage()
@@ -59,7 +62,11 @@ func (r *run) needInput() error {
 }
 
 // connect reaches both clusters. A faulty kubeconfig stops it before any request.
-func (r *run) connect(ctx context.Context) error {
+func (r *run) connect(ctx context.Context) (err error) {
+	if r.job.options.ClusterLost {
+		r.clusters.Garden, err = connect.Garden(ctx, r.job.sources)
+		return err
+	}
 	if err := r.job.sources.Complete(); err != nil {
 		return err
 	}
@@ -113,6 +120,8 @@ func (r *run) completeSetting(ctx context.Context) (err error) {
 	switch {
 	case r.job.options.IntegrationTest:
 		r.setting.Scope = model.IntegrationTest
+	case r.job.options.ClusterLost:
+		r.setting.Scope = model.ClusterLost
 	case r.job.imports.RegisterOnly:
 		r.setting.Scope = model.RegisterOnly
 	case r.clusters.Seed == nil:

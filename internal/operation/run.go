@@ -54,7 +54,7 @@ type run struct {
 // operate gives an operation its deadline and its log, and tidies up after it.
 func operate[T any](ctx context.Context, j *Job, purpose model.Purpose, operation func(context.Context, *run) (T, error)) (T, error) {
 	r := &run{job: j, log: j.reporter(), interruption: ctx, desired: &model.Desired{Config: j.config}}
-	r.setting = model.Setting{Purpose: purpose, RollbackOnFailure: j.options.RollbackOnFailure || j.imports.RollbackOnFailure}
+	r.setting = model.Setting{Purpose: purpose, RollbackOnFailure: j.options.RollbackOnFailure || j.imports.RollbackOnFailure, TakeOver: j.options.TakeOver}
 	if j.config != nil {
 		r.log.Seed = j.config.Seed.GetName()
 	}

@@ -45,6 +45,8 @@ type Options struct {
 	SkipChecks                                 []string
 	Timeout                                    time.Duration
 	RollbackOnFailure, Strict, IntegrationTest bool
+	// TakeOver holds for the seeds whose gardenlet the job deploys, and ClusterLost for the one seed of Job.
+	TakeOver, ClusterLost bool
 
 	// Log receives messages, each with the field SeedField if it is about one seed. It may be nil.
 	Log logrus.FieldLogger
@@ -184,7 +186,8 @@ func (f *Fleet) jobOptions(m *member, shared *gardenlet.Shared) gardenlet.Option
 	own := gardenlet.Options{
 		Imports: in, Warnings: m.seed.Warnings, Shared: shared, Log: m.log, Garden: o.Garden,
 		SkipChecks: o.SkipChecks, Timeout: o.Timeout, Strict: o.Strict, IntegrationTest: o.IntegrationTest,
-		RollbackOnFailure: o.RollbackOnFailure && !in.RegisterOnly,
+		RollbackOnFailure: o.RollbackOnFailure && !in.RegisterOnly, ClusterLost: o.ClusterLost,
+		TakeOver: o.TakeOver && !in.RegisterOnly && in.ManagedBy != imports.ByGardenlet && in.Uninstall == "",
 		Progress: func(event gardenlet.Event) {
 			f.mutex.Lock()
 			defer f.mutex.Unlock()
@@ -198,7 +201,7 @@ func (f *Fleet) jobOptions(m *member, shared *gardenlet.Shared) gardenlet.Option
 	if o.Garden == nil && in.GardenCluster == nil {
 		own.Garden = o.DefaultGarden
 	}
-	if m.seed.Kubeconfig != "" || m.seed.Context != "" || !in.NamesSeedCluster() {
+	if !o.ClusterLost && (m.seed.Kubeconfig != "" || m.seed.Context != "" || !in.NamesSeedCluster()) {
 		own.Seed, m.noAccess = seedCluster(shared, cmp.Or(m.seed.Kubeconfig, o.SeedKubeconfig), cmp.Or(m.seed.Context, m.seed.Name))
 	}
 	return own

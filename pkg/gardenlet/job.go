@@ -50,6 +50,11 @@ type Options struct {
 	// Shared lets several jobs read once what they have in common: the garden's version, a chart, and the component
 	// descriptor, which must be the same for all of them. It may be nil.
 	Shared *Shared
+
+	// TakeOver lets Reconcile delete a Gardenlet resource that deploys this gardenlet, and adopt the gardenlet.
+	TakeOver bool
+	// ClusterLost makes Delete retire the Seed with the garden alone, and remove the gardenlet's finalizers for that.
+	ClusterLost bool
 }
 
 // Shared is what jobs have in common. Its zero value is ready for use.
@@ -106,6 +111,12 @@ func (j *Job) Delete(ctx context.Context) (*imports.Exports, error) { return j.j
 // It changes nothing else. The gardenlet keeps its address for the garden, unless another is given.
 func (j *Job) Rebootstrap(ctx context.Context, gardenAddress string) (*Status, error) {
 	found, err := j.job.Rebootstrap(ctx, gardenAddress)
+	return j.describeStatus(found), err
+}
+
+// Restart replaces the gardenlet's pods, whoever deployed them, and returns when the Seed is healthy.
+func (j *Job) Restart(ctx context.Context) (*Status, error) {
+	found, err := j.job.Restart(ctx)
 	return j.describeStatus(found), err
 }
 

@@ -31,6 +31,7 @@ var lives = []life{
 	{"repairs", []lifeScenario{
 		{"a Seed in Error whose cause is mended", retryAfterAnError},
 		{"dead credentials", replaceDeadCredentials},
+		{"restart", restartOnce},
 		{"a publicly signed garden address", moveToAPublicAddress},
 	}},
 	{"no bootstrap", []lifeScenario{
@@ -40,6 +41,20 @@ var lives = []life{
 	{"adoption", []lifeScenario{{"a Helm release of another name", adoptAnotherRelease}}},
 	{"failed install", []lifeScenario{{"with the VPA off and no CRD, it can be deleted", deleteAFailedInstall}}},
 	{"self-upgrade", []lifeScenario{{"our image stays", handOverForSelfUpgrades}}},
+	{"Gardenlet resource", []lifeScenario{
+		{"install and rerun", installThroughTheResource},
+		{"change", changeThroughTheResource},
+		{"pods that crash at once", rollBackTheResourceAfter((*seed).crashAtOnce)},
+		{"pods that crash only as leader", rollBackTheResourceAfter((*seed).crashAsLeader)},
+		{"restart", restartThroughTheResource},
+		{"delete", deleteWithTheResource},
+	}},
+	{"handover", []lifeScenario{
+		{"a resource that someone else wrote", adoptAResource},
+		{"back and forth", goBackAndForth},
+		{"a kill after a write", killAHandover},
+	}},
+	{"mirrors", []lifeScenario{{"every pod has a listed image under the mirror", pullFromAMirror}}},
 	{"rollback", []lifeScenario{
 		{"pods that crash at once", rollBackACrash},
 		{"pods that crash only as leader", rollBackACrashOfTheLeader},

@@ -150,14 +150,22 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		edit(t, s.Cluster, "garden/gardenlet", func(d *appsv1.Deployment) { delete(d.Annotations, paused) })
 	})
 
-	scenario("owner, until one waived run has taken the seed from Flux", func(t *testing.T, s *seed) {
-		s.install()
-		labels := `{"metadata":{"labels":{"helm.toolkit.fluxcd.io/namespace":"flux-system","helm.toolkit.fluxcd.io/name":"seed"}}}`
-		must(t, s.Cluster.Patch(t.Context(), s.deployment(), client.RawPatch(client.Merge.Type(), []byte(labels)), client.FieldOwner("helm-controller")))
-		s.reconcile().wantRefusedBy("owner").wantStderr("HelmRelease flux-system/seed")
-		s.reconcile("--skip-check", "owner").wantWaived("owner")
-		s.reconcile().wantExit(0).wantNoWrites()
-	})
+	for _, tool := range []struct{ name, manager, marks, named string }{
+		{"a HelmRelease", "helm-controller", `"labels":{"helm.toolkit.fluxcd.io/namespace":"flux-system","helm.toolkit.fluxcd.io/name":"seed"}`,
+			"HelmRelease flux-system/seed"},
+		{"a Kustomization", "kustomize-controller", `"labels":{"kustomize.toolkit.fluxcd.io/namespace":"flux-system","kustomize.toolkit.fluxcd.io/name":"seed"}`,
+			"Kustomization flux-system/seed"},
+		{"Argo CD", "argocd-controller", `"annotations":{"argocd.argoproj.io/tracking-id":"seed:apps/Deployment:garden/gardenlet"}`, "Application seed"},
+	} {
+		scenario("owner, until one waived run has taken the seed from "+tool.name, func(t *testing.T, s *seed) {
+			s.install()
+			marks := client.RawPatch(client.Merge.Type(), []byte(`{"metadata":{`+tool.marks+`}}`))
+			must(t, s.Cluster.Patch(t.Context(), s.deployment(), marks, client.FieldOwner(tool.manager)))
+			s.reconcile().wantRefusedBy("owner").wantStderr(tool.named, "In Git")
+			s.reconcile("--skip-check", "owner").wantWaived("owner")
+			s.reconcile().wantExit(0).wantNoWrites()
+		})
+	}
 
 	scenario("in-use", func(t *testing.T, s *seed) {
 		s.install()
@@ -165,8 +173,8 @@ func TestChecksRefuseTogetherAndAreWaivedOneByOne(t *testing.T) {
 		must(t, err)
 		entry, err := s.CreateBackupEntry(t.Context())
 		must(t, err)
-		s.delete().wantRefusedBy("in-use").wantStderr("is used by BackupEntry/garden/" + entry.Name + ", Shoot/garden/" + shoot.Name)
-		s.run("plan", "--delete", "--skip-check", "in-use").wantWaived("in-use")
+		s.delete().wantRefusedBy("admission", "in-use").wantStderr("is used by BackupEntry/garden/" + entry.Name + ", Shoot/garden/" + shoot.Name)
+		s.run("plan", "--delete", "--skip-check", "admission", "--skip-check", "in-use").wantWaived("in-use")
 		s.deleteFromGarden(shoot)
 		s.deleteFromGarden(entry)
 	})

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -277,16 +276,5 @@ func TestSettingsBeyondTheChart(t *testing.T) {
 			t.Errorf("the gardenlet offers %s Shoots, so resources.reserved has not reached it", &allocatable)
 		}
 		s.wantNothingToDo()
-	})
-
-	scenario("selfUpgrade hands the seed over to Gardener", func(t *testing.T, s *seed) {
-		chart := "registry.example.com/charts/gardenlet:" + sandbox.GardenerVersion
-		s.imports.Set("chartValues.selfUpgrade.deployment.helm.ociRepository.ref", chart)
-		s.reconcile().wantExit(0)
-		handedOver := get[seedmanagementv1alpha1.Gardenlet](t, s.Garden, "garden/"+s.Name)
-		if ref := handedOver.Spec.Deployment.Helm.OCIRepository.Ref; ref == nil || *ref != chart {
-			t.Errorf("the Gardenlet's chart is %v", handedOver.Spec.Deployment.Helm)
-		}
-		s.reconcile().wantExit(3).wantStderr("Gardenlet/garden/" + s.Name).wantNoWrites()
 	})
 }

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -46,23 +48,25 @@ func TestInitFromEachSource(t *testing.T) {
 	}, "---\n")
 
 	renderOf := func(t *testing.T, r result) string {
-		return offline(t, "render", documentIn(t, r.wantExit(0).stdout)).wantExit(0).wantWarnings().stdout
+		// With these two, the job would pull the chart, and render the Gardenlet resource.
+		imports := documentIn(t, r.wantExit(0).stdout).Delete("managedBy").Delete("chart")
+		return offline(t, "render", imports).wantExit(0).wantWarnings().stdout
 	}
 	for name, test := range map[string]struct {
-		text, seed string
-		like       sandbox.Document
-		warnings   []string
+		text            string
+		like            sandbox.Document
+		flags, warnings []string
 	}{
 		"Helm values":            {text: full.YAML(), like: full},
 		"a HelmRelease":          {text: release.YAML(), like: full},
 		"a HelmRelease in parts": {text: inParts, like: full, warnings: []string{"valuesFrom Secret private are left out", "oci://" + chart}},
-		"a Gardenlet":            {text: gardenlet.YAML(), like: full, warnings: []string{"while the Gardenlet resource exists", "oci://" + chart}},
+		"a Gardenlet":            {text: gardenlet.YAML(), like: full},
 		"a Seed":                 {text: seed.YAML(), like: values, warnings: []string{"a Seed tells nothing"}},
-		"a list":                 {list.YAML(), "ireland", full, []string{"while the Gardenlet resource exists", "oci://" + chart}},
+		"a list":                 {text: list.YAML(), flags: []string{"--seed=ireland"}, like: full},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := renderOf(t, command(t, "init", "--from-helm-values", "-").withStdin(test.like.YAML()).run())
-			if diff := cmp.Diff(want, renderOf(t, initFrom(t, test.text, "--seed="+test.seed).wantWarnings(test.warnings...))); diff != "" {
+			if diff := cmp.Diff(want, renderOf(t, initFrom(t, test.text, test.flags...).wantWarnings(test.warnings...))); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -80,7 +84,8 @@ func TestInitFromEachSource(t *testing.T) {
 	t.Run("a Gardenlet of another version, for a remote cluster", func(t *testing.T) {
 		wantFields(t, gardenlet.Clone().Set("spec.deployment.helm.ociRepository", sandbox.Document{"ref": chart + ":v1.154.0"}).
 			Set("spec.kubeconfigSecretRef.name", "remote"), map[string]string{
-			"chart": "oci://" + chart + ":v1.154.0", "deploymentConfiguration.image": "tag: v1.154.0", "seedKubeconfigSecret": "{namespace: garden, name: remote}",
+			"managedBy": "Gardenlet", "chart": "oci://" + chart + ":v1.154.0",
+			"deploymentConfiguration.image": "tag: v1.154.0", "seedKubeconfigSecret": "{namespace: garden, name: remote}",
 		})
 	})
 	t.Run("a ManagedSeed", func(t *testing.T) {
@@ -140,4 +145,29 @@ func TestInitFromCluster(t *testing.T) {
 		t.Errorf("-helm +ours:\n%s", diff)
 	}
 	run("plan", convert().wantExit(0).wantWarnings("add-ons").stdout, "--exit-code").wantExit(0)
+}
+
+func TestInitWritesAFleet(t *testing.T) {
+	t.Parallel()
+	var seeds []sandbox.Document
+	for _, name := range []string{"ireland", "wales"} {
+		spec := helmValuesForNoCluster(t).Set("config.seedConfig.spec.ingress.domain", name+".example.com").Get("config.seedConfig.spec")
+		seeds = append(seeds, objectOfKind("Seed", name).Set("spec", spec).Set("status.gardener.version", sandbox.GardenerVersion))
+	}
+	list, folder := sandbox.Document{"kind": "List", "items": seeds}.YAML(), filepath.Join(t.TempDir(), "fleet")
+	initFrom(t, list, "--dir", folder).wantExit(0).wantStdout("describes 2 seeds")
+
+	own, err := os.ReadFile(filepath.Join(folder, "seeds", "wales.yaml"))
+	must(t, err)
+	if text := string(own); strings.Contains(text, "networks") || !strings.Contains(text, "wales.example.com") {
+		t.Errorf("want only what is this seed's own, got\n%s", text)
+	}
+	for _, name := range []string{"ireland", "wales"} {
+		alone := offline(t, "render", documentIn(t, initFrom(t, list, "--seed", name).wantExit(0).stdout)).wantExit(0)
+		inFleet := command(t, "render", "-f", filepath.Join(folder, "fleet.yaml"), "--seed", name).run().wantExit(0)
+		if diff := cmp.Diff(manifestsIn(t, alone.stdout), manifestsIn(t, inFleet.stdout)); diff != "" {
+			t.Errorf("%s (-alone +in the fleet):\n%s", name, diff)
+		}
+	}
+	initFrom(t, list, "--dir", folder).wantExit(2).wantStderr("is in the way, and nothing was written")
 }

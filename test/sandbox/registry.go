@@ -58,7 +58,11 @@ func StartRegistry(ctx context.Context, processes *process.Group) (*Registry, er
 }
 
 // PublishGardenletChart returns a reference from which the seed's gardenlet can pull its own chart, with no CA and no password.
+// It is the same at each call.
 func (s *Seed) PublishGardenletChart(ctx context.Context) (string, error) {
+	if s.publishedChart != "" {
+		return s.publishedChart, nil
+	}
 	source, err := GardenletChart()
 	if err != nil {
 		return "", err
@@ -76,7 +80,8 @@ func (s *Seed) PublishGardenletChart(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return strings.TrimPrefix(chart.Reference, "oci://"), s.Expose(chart.Reference)
+	s.publishedChart = strings.TrimPrefix(chart.Reference, "oci://")
+	return s.publishedChart, s.Expose(chart.Reference)
 }
 
 func newRegistry(processes *process.Group) (*Registry, error) {

@@ -49,6 +49,8 @@ type Seed struct {
 	landscape *Landscape
 	// dir is for the files of servers that end with the lease.
 	dir string
+	// publishedChart is the reference that PublishGardenletChart has given.
+	publishedChart string
 
 	mu        sync.Mutex
 	onRelease []func()

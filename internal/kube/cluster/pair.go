@@ -157,6 +157,15 @@ func (p Pair) Apply(ctx context.Context, manifest *object.Object, options ...cli
 	return result, Failed("applying", manifest.Ref(), err)
 }
 
+// Overwrite creates an object, or gives the live one the manifest's spec, labels and annotations, whoever has set those.
+func (p Pair) Overwrite(ctx context.Context, live, manifest *object.Object, dryRun ...string) (*object.Object, error) {
+	if live == nil {
+		created := manifest.Copy()
+		return created, Failed("creating", manifest.Ref(), p.Of(manifest.Side).Create(ctx, created.Unstructured, &client.CreateOptions{DryRun: dryRun}))
+	}
+	return p.Patch(ctx, manifest.Ref(), object.MergePatch(live.Portable(), manifest.Portable()), &client.PatchOptions{DryRun: dryRun})
+}
+
 // ListOf is an empty list of the stub's kind.
 func ListOf(stub *object.Object) *unstructured.UnstructuredList {
 	list := &unstructured.UnstructuredList{}

@@ -28,7 +28,9 @@ func predecessors(live *object.Object) []int {
 			continue
 		}
 		owns := func(field string) bool { return bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+field+`"`)) }
-		if strings.Contains(entry.Manager, "helm") || owns("heritage") || live.Ref().GroupKind() == object.SecretKind && owns("data") {
+		// A gardenlet that applies its own chart owns only the fields that it has changed.
+		deploysItself := entry.Manager == "gardenlet" && live.GetLabels()["heritage"] != ""
+		if strings.Contains(entry.Manager, "helm") || owns("heritage") || deploysItself || live.Ref().GroupKind() == object.SecretKind && owns("data") {
 			indexes = append(indexes, i)
 		}
 	}

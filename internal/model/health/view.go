@@ -2,10 +2,12 @@
 package health
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -41,6 +43,14 @@ func (v View) LeaseFresh() bool {
 	}
 	period := time.Duration(ptr.Deref(v.Lease.Spec.LeaseDurationSeconds, 0)) * time.Second
 	return v.Now.Sub(v.Lease.Spec.RenewTime.Time) < max(leaseGrace, 2*period)
+}
+
+// Works reports whether some gardenlet is at work, of whichever rollout.
+func (v View) Works() bool {
+	return v.Deployment != nil && v.LeaseFresh() && v.Seed != nil && v.Seed.Status.Gardener != nil &&
+		slices.ContainsFunc(v.Pods, func(pod corev1.Pod) bool {
+			return pod.Name == v.Seed.Status.Gardener.Name && pod.DeletionTimestamp == nil && health.IsPodReady(&pod)
+		})
 }
 
 // CurrentPods are the living pods of the Deployment's latest template.

@@ -21,6 +21,7 @@ import (
 var (
 	SeedKind            = gardencorev1beta1.Kind("Seed")
 	ShootKind           = gardencorev1beta1.Kind("Shoot")
+	GardenletKind       = seedmanagementv1alpha1.Kind("Gardenlet")
 	ClusterKind         = schema.GroupKind{Group: extensionsv1alpha1.SchemeGroupVersion.Group, Kind: "Cluster"}
 	AutoscalerKind      = schema.GroupKind{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscaler"}
 	ExtensionKind       = schema.GroupKind{Group: extensionsv1alpha1.SchemeGroupVersion.Group, Kind: "Extension"}
@@ -90,10 +91,20 @@ func SeedLease(seedName string) object.Ref {
 	return object.Garden.Ref(object.LeaseKind, gardencorev1beta1.GardenerSeedLeaseNamespace, seedName)
 }
 
+// Resource is the Gardenlet resource from which a seed's gardenlet deploys itself, if it does.
+func Resource(seedName string) object.Ref {
+	return object.Garden.Ref(GardenletKind, v1beta1constants.GardenNamespace, seedName)
+}
+
+// GeneratedSecret is the gardenlet's copy of the credentials that an extension has made for a BackupBucket.
+func GeneratedSecret(bucket string) object.Ref {
+	return object.Garden.Ref(object.SecretKind, v1beta1constants.GardenNamespace, v1beta1constants.SecretPrefixGeneratedBackupBucket+bucket)
+}
+
 // Deployers are the objects by which Gardener itself would deploy a seed's gardenlet: a Gardenlet, and a ManagedSeed.
 func Deployers(seedName string) []object.Ref {
 	return []object.Ref{
-		object.Garden.Ref(seedmanagementv1alpha1.Kind("Gardenlet"), v1beta1constants.GardenNamespace, seedName),
+		Resource(seedName),
 		object.Garden.Ref(seedmanagementv1alpha1.Kind("ManagedSeed"), v1beta1constants.GardenNamespace, seedName),
 	}
 }

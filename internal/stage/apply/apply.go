@@ -43,6 +43,8 @@ func (a *Applier) Do(ctx context.Context, action model.Action) error {
 		return a.write(ctx, action)
 	case model.Delete, model.DeleteIfEmpty:
 		return a.delete(ctx, action)
+	case model.RemoveFinalizer:
+		return a.removeFinalizer(ctx, action)
 	case model.SetStatus:
 		return a.restoreStatus(ctx, action)
 	case model.Disown:
@@ -63,6 +65,12 @@ func (a *Applier) write(ctx context.Context, action model.Action) error {
 	if err != nil {
 		return err
 	}
+	overwrites := action.Ref.GroupKind() == known.GardenletKind && action.Verb != model.Patch
+	if overwrites || action.TakesOver {
+		if action.Live, err = a.Clusters.Get(ctx, action.Ref); err != nil {
+			return err
+		}
+	}
 	var written *object.Object
 	switch {
 	case action.Verb == model.Patch:
@@ -72,6 +80,8 @@ func (a *Applier) write(ctx context.Context, action model.Action) error {
 		if written, err = a.Clusters.Patch(ctx, action.Ref, manifest); action.Bookkeeping && apierrors.IsNotFound(err) {
 			return nil
 		}
+	case overwrites:
+		_, err = a.Clusters.Overwrite(ctx, action.Live, manifest)
 	case action.Verb == model.Create && action.Ref.GroupKind() == known.SeedKind:
 		// A gardenlet that has registered it meanwhile keeps its own, which the next run compares.
 		err = cluster.Failed("creating", action.Ref, client.IgnoreAlreadyExists(a.Clusters.Garden.Create(ctx, manifest.Unstructured)))

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
@@ -41,6 +42,19 @@ func (a *Applier) delete(ctx context.Context, action model.Action) error {
 			progress.From(ctx).Infof("deleted %s", action.Ref)
 		}
 		return cluster.Failed("deleting", action.Ref, err)
+	}))
+}
+
+// removeFinalizer touches only the very object that the plan saw, and no other finalizer.
+func (a *Applier) removeFinalizer(ctx context.Context, action model.Action) error {
+	return client.IgnoreNotFound(retry.RetryOnConflict(cluster.Conflicts, func() error {
+		live, err := a.Clusters.Get(ctx, action.Ref)
+		if !live.Terminating() || live.GetUID() != action.Live.GetUID() || !controllerutil.RemoveFinalizer(live, action.Finalizer) {
+			return err
+		}
+		metadata := map[string]any{"finalizers": live.GetFinalizers(), "resourceVersion": live.GetResourceVersion()}
+		_, err = a.Clusters.Patch(cluster.Conditional(ctx), action.Ref, object.Fragment(live.Side, metadata, "metadata"))
+		return err
 	}))
 }
 

@@ -34,6 +34,8 @@ func admission(in *Input, r *Result) {
 			r.warn("the garden could not judge the Seed, since this run has yet to create %s", backup)
 		case errors.Is(objection, model.ErrSeedRefused) && in.Snapshot.Setting.Purpose != model.ToReconcile:
 			r.refuse("Restarted pods would crash on that: reconcile first, with imports that the garden accepts.", "%s", message)
+		case in.Snapshot.Setting.Purpose == model.ToDelete:
+			r.refuse("Remove the cause that the server names.", "%s", message)
 		case !errors.Is(objection, model.ErrSeedRefused):
 			r.refuse("Correct the imports, or the quota or policy that objects.", "%s", message)
 		default:

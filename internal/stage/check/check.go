@@ -16,7 +16,7 @@ import (
 
 const (
 	toChange = model.ToReconcile | model.ToDelete
-	toRun    = model.ToReconcile | model.ToRebootstrap
+	toRun    = model.ToReconcile | model.ToRestart
 	toStart  = toRun | model.ToDelete
 )
 
@@ -44,6 +44,7 @@ var checks = []check{
 	{"shoot", model.AnyPurpose, model.AnyScope, shootOnly, shoot},
 	{"in-use", model.ToDelete, model.WithGardener, flagOnly, inUse},
 	{"gardenlet-alive", model.ToDelete, model.Full, flagOnly, gardenletAlive},
+	{"cluster-lost", model.ToDelete, model.ClusterLost, flagOnly, clusterLost},
 }
 
 type check struct {
@@ -148,7 +149,7 @@ func Run(in *Input, waived []string) (report Report) {
 			c.run(in, &result)
 			result.conclude(slices.Contains(waived, c.name))
 			report = append(report, result)
-		case setting.Scope == model.IntegrationTest:
+		case setting.Scope == model.IntegrationTest && c.scopes != model.ClusterLost:
 			report = append(report, result)
 		}
 	}

@@ -110,7 +110,7 @@ func TestWhichChecksApply(t *testing.T) {
 				"in-use gardenlet-alive",
 		},
 		"rebootstrap": {
-			purpose: model.ToRebootstrap, change: starting(),
+			purpose: model.ToRestart, change: starting(),
 			passed: "identity paused version-skew feature-gates networks garden-ca self-hosted proxy-port vpa seed-secrets cordon " +
 				"interruptions admission quota permissions",
 		},

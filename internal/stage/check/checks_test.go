@@ -84,7 +84,7 @@ func TestOwner(t *testing.T) {
 }
 
 func TestPaused(t *testing.T) {
-	judge(t, "paused", model.ToRebootstrap, []verdict{
+	judge(t, "paused", model.ToRestart, []verdict{
 		{"no Deployment", func(in *Input) { in.Snapshot.View.Deployment = nil }, Passed, ""},
 		{"with no note", func(in *Input) {
 			in.Snapshot.View.Deployment.Annotations = map[string]string{object.PausedAnnotation: ""}

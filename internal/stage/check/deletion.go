@@ -1,6 +1,8 @@
 package check
 
 import (
+	"time"
+
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/health"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
@@ -22,5 +24,19 @@ func gardenletAlive(in *Input, r *Result) {
 	if health.NeedsGardenlet(in.Snapshot.View.Seed) && in.Snapshot.View.Deployment == nil {
 		r.refuse("Reconcile first, which brings the gardenlet back.",
 			"Seed %s has the gardenlet's finalizer, and there is no %s to remove it", in.Snapshot.Setting.SeedName, known.Deployment)
+	}
+}
+
+// lostAfter is long enough for a gardenlet to restart, and for its cluster's API server to come back.
+const lostAfter = 10 * time.Minute
+
+func clusterLost(in *Input, r *Result) {
+	view := in.Snapshot.View
+	if view.Lease == nil || view.Lease.Spec.RenewTime == nil {
+		return
+	}
+	if silence := view.Now.Sub(view.Lease.Spec.RenewTime.Time); silence < lostAfter {
+		r.refuse("If the cluster still exists, delete without --cluster-lost. Otherwise wait until the Lease is 10 minutes old.",
+			"the gardenlet of seed %s renewed its Lease %s ago", in.Snapshot.Setting.SeedName, max(silence, 0).Round(time.Second))
 	}
 }

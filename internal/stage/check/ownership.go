@@ -4,17 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
-)
-
-// Flux puts these on every object of a HelmRelease, which may itself live in another cluster.
-const (
-	fluxName      = "helm.toolkit.fluxcd.io/name"
-	fluxNamespace = "helm.toolkit.fluxcd.io/namespace"
 )
 
 // clusterIsGone makes sure that a missing Shoot is no mistyped one.
@@ -65,17 +60,29 @@ func identity(in *Input, r *Result) {
 }
 
 func owner(in *Input, r *Result) {
-	const takeOver = "Leave the seed to it, or see docs/checks.md for how to take the seed over."
 	s := in.Snapshot
+	resource := known.Resource(s.Setting.SeedName)
 	if s.Setting.Scope.In(model.WithGardener) {
 		for _, ref := range known.Deployers(s.Setting.SeedName) {
-			if deployer, _ := see(r, s.Objects[ref]); deployer != nil {
-				r.refuse(takeOver, "%s exists in the garden, so Gardener applies its own chart over ours", ref)
+			remedy := "Leave the seed to it, or see docs/existing-seeds.md."
+			if ref == resource {
+				remedy = "To work through it, set managedBy: Gardenlet and reconcile. To replace it, run reconcile --take-over."
+			}
+			if deployer, _ := see(r, s.Objects[ref]); deployer != nil && (ref != resource || !in.Plan.ClaimsResource) {
+				r.refuse(remedy, "%s exists in the garden, so Gardener applies its own chart over ours", ref)
 			}
 		}
 	}
-	if d := s.View.Deployment; d != nil && d.Labels[fluxName] != "" {
-		r.refuse(takeOver, "Flux's HelmRelease %s/%s applies its own chart over ours", d.Labels[fluxNamespace], d.Labels[fluxName])
+	refuseTools := func(ref object.Ref, live metav1.Object) {
+		for _, tool := range known.ToolsOf(live) {
+			r.refuse(tool.HowToStop+" Then reconcile once with --skip-check owner.", "%s would put its own %s back", tool.Name, ref)
+		}
+	}
+	if live := s.Live(resource); live != nil {
+		refuseTools(resource, live)
+	}
+	if live := s.View.Deployment; live != nil {
+		refuseTools(known.Deployment, live)
 	}
 	if len(in.Plan.Foreign) > 0 {
 		r.refuse("Check the names. A reconcile adopts a gardenlet; anything else, a waiver takes over.",
@@ -91,8 +98,7 @@ func paused(in *Input, r *Result) {
 		r.refuse("When that is over, resume it with: kubectl --namespace garden rollout resume deployment gardenlet",
 			"the rollout of %s is paused, so no change would reach its pods", known.Deployment)
 	}
-	if note, ok := in.Snapshot.View.Deployment.Annotations[object.PausedAnnotation]; ok {
-		r.refuse("When that is over, remove the annotation.",
-			"%s has the annotation %s=%q", known.Deployment, object.PausedAnnotation, note)
+	if on, note, ok := in.Snapshot.Pause(); ok {
+		r.refuse("When that is over, remove the annotation.", "%s has the annotation %s=%q", on, object.PausedAnnotation, note)
 	}
 }

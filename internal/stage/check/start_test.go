@@ -27,7 +27,7 @@ func ofVersion(version string) func(*Input) {
 }
 
 func TestFeatureGates(t *testing.T) {
-	judge(t, "feature-gates", model.ToRebootstrap, []verdict{
+	judge(t, "feature-gates", model.ToRestart, []verdict{
 		{"a known one", starting(gate("RemoveHTTPProxyLegacyPort", false)), Passed, ""},
 		{"a misspelt one", starting(gate("RemoveHTTPProxyLegacyPorts", true)), Refused, `no feature gate "RemoveHTTPProxyLegacyPorts"`},
 		{"one of gardener-apiserver", starting(gate("AllowlistSeedReferences", true)), Refused, "AllowlistSeedReferences"},
@@ -104,7 +104,7 @@ func TestSeedSecrets(t *testing.T) {
 }
 
 func TestCordon(t *testing.T) {
-	judge(t, "cordon", model.ToRebootstrap, []verdict{
+	judge(t, "cordon", model.ToRestart, []verdict{
 		{"none", starting(), Passed, ""},
 		{"two parts", starting(func(in *Input) { in.Plan.Start.Cordon = []string{"a", "b"} }), Refused, "by hand with a and b"},
 	})

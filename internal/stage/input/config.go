@@ -56,7 +56,7 @@ func Complete(in *imports.Imports, image model.Image, shoot *gardencorev1beta1.S
 		return nil, c.warnings, fmt.Errorf("decoding the completed configuration: %w", err)
 	}
 	gardenletconfigv1alpha1.SetObjectDefaults_GardenletConfiguration(g.Configuration)
-	if err := decode.Invalid(subject, decode.Followed(c.faults, c.validate(g))); err != nil {
+	if err := decode.Invalid(subject, decode.Followed(c.faults, append(c.validate(g), c.validateForResource(g)...))); err != nil {
 		return nil, c.warnings, err
 	}
 

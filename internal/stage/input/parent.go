@@ -29,6 +29,12 @@ var parentsOwn = []string{
 	seedSpec + ".ingress.domain",
 }
 
+// IsInherited reports whether a seed gets all of a parent's value at a dotted path of the imports.
+func IsInherited(path string) bool {
+	inConfiguration, _ := strings.CutPrefix(path, configurationKey+".")
+	return !slices.Contains(parentsOwn, inConfiguration) && path != deploymentKey+".env"
+}
+
 // inherit returns copies of the parent's two configurations, without its identity and credentials.
 func (c *completion) inherit() (map[string]any, *seedmanagementv1alpha1.GardenletDeployment) {
 	parent := c.in.Parent

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,6 +29,8 @@ func Differences(ctx context.Context, clusters cluster.Pair, s *model.Snapshot, 
 			return nil, cluster.Failed("comparing", manifest.Ref(), err)
 		case manifest.Ref().GroupKind() == known.SeedKind:
 			return trySeed(ctx, clusters, live, manifest)
+		case manifest.Ref().GroupKind() == known.GardenletKind:
+			return tryResource(ctx, clusters, live, manifest)
 		default:
 			return ssa.Compare(ctx, clusters, live, manifest)
 		}
@@ -60,6 +64,29 @@ func trySeed(ctx context.Context, clusters cluster.Pair, live, seed *object.Obje
 	}
 	gardencorev1beta1.SetObjectDefaults_Seed(typed)
 	return &ssa.Difference{Result: object.New(seed.Ref(), gardencorev1beta1.SchemeGroupVersion.Version, typed), Objection: objection}, nil
+}
+
+// tryResource asks the garden, which rewrites the configuration in a Gardenlet resource, what it would make of this one.
+func tryResource(ctx context.Context, clusters cluster.Pair, live, resource *object.Object) (*ssa.Difference, error) {
+	result, objection := clusters.Overwrite(ctx, live, resource, metav1.DryRunAll)
+	if objection != nil && !cluster.IsDenied(objection) && !cluster.IsRefused(objection) {
+		return nil, objection
+	}
+	if objection != nil {
+		typed, err := object.As[seedmanagementv1alpha1.Gardenlet](resource)
+		if err != nil {
+			return nil, err
+		}
+		seedmanagementv1alpha1.SetObjectDefaults_Gardenlet(typed)
+		result = object.New(resource.Ref(), seedmanagementv1alpha1.SchemeGroupVersion.Version, typed)
+	}
+	if cluster.IsDenied(objection) { // A right that is lacking is the permissions check's to name.
+		objection = nil
+	}
+	if live != nil && object.Same(live, result) {
+		return nil, nil
+	}
+	return &ssa.Difference{Result: result, Objection: objection}, nil
 }
 
 // Registration is the garden's answer to the Seed that starting pods will send. It is nil if there are none, or they send none.
@@ -96,7 +123,7 @@ func tryAction(ctx context.Context, clusters cluster.Pair, action model.Action) 
 		if action.Live != nil && !action.Live.Terminating() && kind != known.ExtensionKind {
 			err = cluster.Failed("deleting", action.Ref, clusters.Of(action.Ref.Side).Delete(ctx, action.Live.DeepCopy(), client.DryRunAll))
 		}
-	case kind == known.SeedKind:
+	case kind == known.SeedKind, kind == known.GardenletKind && action.Verb != model.Patch:
 	case action.Verb == model.Create, action.Verb == model.Update && action.Result == nil:
 		_, err = clusters.Apply(ctx, action.Manifest, client.DryRunAll)
 	case action.Verb == model.Patch:

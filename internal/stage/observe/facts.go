@@ -41,6 +41,11 @@ func (r *reader) askForReconcile(desired *model.Desired) {
 			credentials = append(credentials, known.BesideGardenlet(object.SecretKind, name))
 		}
 	}
+	for _, name := range []string{desired.Imports().ChartPullSecret, desired.Imports().ChartCABundleSecret} {
+		if name != "" {
+			credentials = append(credentials, object.Garden.Ref(object.SecretKind, known.Resource("").Namespace, name))
+		}
+	}
 	for _, ref := range slices.Compact(slices.SortedFunc(slices.Values(credentials), object.Ref.Compare)) {
 		if _, provided := s.Objects[ref]; !provided {
 			exists := func(ctx context.Context) (bool, error) { return r.clusters.Exists(ctx, ref) }
@@ -71,6 +76,13 @@ func (r *reader) askForDelete(desired *model.Desired) {
 			r.metadata(known.All("Shoot"), client.MatchingFields{core.ShootSeedName: name}),
 			r.metadata(known.All("Shoot"), client.MatchingFields{core.ShootStatusSeedName: name}),
 			r.metadata(known.All("BackupEntry"), client.MatchingFields{core.BackupEntrySeedName: name}))
+	}
+	if s.Setting.Scope == model.ClusterLost {
+		for kind, field := range map[string]string{"BackupBucket": core.BackupBucketSeedName, "ControllerInstallation": core.SeedRefName} {
+			need(r, r.metadata(known.All(kind), client.MatchingFields{field: name}), func(found []*object.Object) {
+				s.Dependents = append(s.Dependents, found...)
+			})
+		}
 	}
 	if s.Setting.Scope != model.Full {
 		return
@@ -106,6 +118,12 @@ func (r *reader) askForRelated(desired *model.Desired) {
 		r.needObjects(entry.Ref)
 	}
 	r.needObjects(slices.Concat(s.MountedRefs(), s.Inherited(), model.MadeByGardenlet(s.Running))...)
+
+	for _, dependent := range s.Dependents {
+		if dependent.Ref().GroupKind() == known.BackupBuckets.GroupKind() {
+			r.needObjects(known.GeneratedSecret(dependent.GetName()))
+		}
+	}
 
 	if s.Seeds.Unread() && backupMayGo(s, desired) {
 		need(r, list(r, known.Seed(""), &gardencorev1beta1.SeedList{}), func(l *gardencorev1beta1.SeedList) { s.Seeds = model.Read(l.Items) })
@@ -154,7 +172,7 @@ func keptKubeconfig(s *model.Snapshot, desired *model.Desired) *rest.Config {
 	configuration := s.Running
 	if s.Setting.Purpose == model.ToReconcile {
 		configuration = desired.Config.Configuration
-	} else if s.Setting.Purpose != model.ToDelete || !health.NeedsGardenlet(s.View.Seed) {
+	} else if !s.Setting.Purpose.In(model.ToDelete|model.ToRestart) || !health.NeedsGardenlet(s.View.Seed) {
 		return nil
 	}
 	stored := s.KubeconfigOf(configuration)

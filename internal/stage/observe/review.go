@@ -50,7 +50,6 @@ func (r *reader) reviewStart(start *model.Start, review *model.Review) {
 	s := r.snapshot
 	if s.Setting.Purpose != model.ToReconcile {
 		r.askForStart()
-		r.learnObjects(known.Deployers(s.Setting.SeedName)...)
 	}
 	r.reads = append(r.reads, func(ctx context.Context) (err error) {
 		review.Seed, err = Registration(ctx, r.clusters, s, start)

@@ -35,6 +35,8 @@ func Snapshot(ctx context.Context, clusters cluster.Pair, setting model.Setting,
 		r.askForReconcile(desired)
 	case model.ToDelete:
 		r.askForDelete(desired)
+	case model.ToRestart:
+		r.learnObjects(known.Deployers(setting.SeedName)...)
 	case model.ToInspect:
 		r.needObjects(object.Refs(addon.Manifests(desired.Addons...))...)
 	}

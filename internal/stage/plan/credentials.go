@@ -197,8 +197,10 @@ func (p *planner) restartFor(c credentials) model.Batch {
 	return model.Batch{stampPods(stamp)}
 }
 
-func stampPods(stamp string) model.Action {
-	patch := object.Fragment(object.Seed, stamp, "spec", "template", "metadata", "annotations", model.StampAnnotation)
+func stampPods(stamp string) model.Action { return annotatePods(model.StampAnnotation, stamp) }
+
+func annotatePods(key, value string) model.Action {
+	patch := object.Fragment(object.Seed, value, "spec", "template", "metadata", "annotations", key)
 	return model.Action{Verb: model.Patch, Ref: known.Deployment, Manifest: patch, Bookkeeping: true}
 }
 

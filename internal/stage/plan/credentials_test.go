@@ -133,7 +133,7 @@ func TestServersToTry(t *testing.T) {
 func TestRebootstrap(t *testing.T) {
 	rebootstrap := func(address string) func(*situation) (*model.Plan, error) {
 		return func(s *situation) (*model.Plan, error) {
-			return Rebootstrap(&model.Desired{}, s.snapshot(model.ToRebootstrap), address)
+			return Rebootstrap(&model.Desired{}, s.snapshot(model.ToRestart), address)
 		}
 	}
 	const inPlace = `

@@ -23,7 +23,16 @@ const orphanGrace = 10 * time.Second
 // again once it has stopped the gardenlet, and what it then finds decides the rest.
 func Delete(desired *model.Desired, s *model.Snapshot, takeOver bool) *model.Plan {
 	p := newPlanner(desired, s)
-	seed, going := s.Live(known.Seed(p.seedName)), p.allOurs(takeOver)
+	resource := known.Resource(p.seedName)
+	p.plan.ClaimsResource = s.Ours(resource)
+	// Without its Seed, gardener-operator would deploy a gardenlet for it anew.
+	p.step("Removing the Gardenlet resource", p.removeResource(s.Ours(resource)))
+	// A gardenlet that deploys itself takes our labels off its objects.
+	seed, going := s.Live(known.Seed(p.seedName)), p.allOurs(takeOver || s.Ours(resource) || s.Inventory.Has(resource))
+	if p.scope == model.ClusterLost {
+		p.deleteLost(seed, going)
+		return p.plan
+	}
 	running := s.View.Deployment != nil && ptr.Deref(s.View.Deployment.Spec.Replicas, 1) > 0
 
 	revived := p.reviveGardenlet(running)
@@ -36,7 +45,7 @@ func Delete(desired *model.Desired, s *model.Snapshot, takeOver bool) *model.Pla
 	}
 	if seed != nil {
 		p.step("Defining the kinds that the gardenlet has not installed", p.missingDefinitions())
-		p.step("Asking the gardenlet to try again", when(seed.Terminating() && p.scope == model.Full && health.LastError(s.View.Seed) != "", p.retry()))
+		p.step("Asking the gardenlet to try again", when(seed.Terminating() && p.scope == model.Full && health.LastError(s.View.Seed) != "", p.askToReconcile(seed.Ref())))
 		p.removeSeed(seed)
 	}
 	stops := p.scope == model.Full && (seed != nil || running || slices.ContainsFunc(s.View.Pods, func(pod corev1.Pod) bool { return !health.Ended(pod) }))
@@ -118,8 +127,7 @@ func (p *planner) removeSeed(seed *object.Object) {
 	if p.scope == model.ClusterGone {
 		action.Timeout, recovery = orphanGrace, &model.Recovery{
 			Outcome: "the Shoot is gone, and with it the gardenlet that would let the Seed go",
-			Remedy: "Clean up what the gardenlet would have (the backup bucket, DNS records), remove those finalizers by hand, " +
-				"and run delete again for the backup Secret.",
+			Remedy:  "Run delete --cluster-lost, which removes the gardenlet's finalizers, and names what may be left at the provider.",
 		}
 	}
 	p.stepOrElse(recovery, "Deleting the Seed", model.Batch{action})

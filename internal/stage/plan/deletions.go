@@ -32,11 +32,11 @@ func (p *planner) candidates(ours inventory.Inventory, purpose model.Purpose, mo
 	return refs
 }
 
-// deletions keeps those of the candidates that exist, are ours, and serve nobody else.
+// deletions keeps those of the candidates that exist, are ours, and serve nobody else. The Gardenlet resource has a step of its own.
 func (p *planner) deletions(ours inventory.Inventory, candidates []object.Ref) (d deletions) {
 	for _, ref := range candidates {
 		live := p.snapshot.Live(ref)
-		if !ours.Owns(live) || p.shared(ref) || p.servesAnotherSeed(ref) {
+		if !ours.Owns(live) || ref.GroupKind() == known.GardenletKind || p.shared(ref) || p.servesAnotherSeed(ref) {
 			continue
 		}
 		held := len(live.GetFinalizers()) > 0 && ref != known.Deployment

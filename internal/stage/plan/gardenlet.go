@@ -23,6 +23,9 @@ func Offline(desired *model.Desired) (manifests []*object.Object) {
 	if desired.Config.Imports.RegisterOnly {
 		return append(manifests, &object.Object{Unstructured: desired.Config.Seed, Side: object.Garden})
 	}
+	if desired.Resource != nil {
+		return slices.Concat(manifests, []*object.Object{resource(desired, map[string]string{model.BackupAnnotation: hash})}, addon.Manifests(desired.Addons...))
+	}
 	return slices.Concat(manifests, gardenlet(desired, false, hash), addon.Manifests(desired.Addons...))
 }
 

@@ -25,6 +25,13 @@ type records struct {
 func (p *planner) records(w wanted) (r records) {
 	s := p.snapshot
 	refs := object.Refs(slices.Concat(w.objects, addon.Manifests(w.addons...)))
+	// A gardenlet that deploys itself takes our label off the chart's objects.
+	var unlabelled []object.Ref
+	if w.resource != nil {
+		chart := object.Refs(p.desired.Chart)
+		refs = append(slices.DeleteFunc(refs, func(ref object.Ref) bool { return slices.Contains(chart, ref) }), w.resource.Ref())
+		unlabelled = w.lasting
+	}
 	if w.backup.kept != nil {
 		refs = append(refs, w.backup.kept.Ref())
 	}
@@ -40,17 +47,20 @@ func (p *planner) records(w wanted) (r records) {
 	garden := cmp.Or(s.Identities(object.Garden)[0], s.Inventory.Garden)
 	final := inventory.Inventory{Seed: p.seedName, Garden: garden, Claims: w.seed.claims}.With(inventory.Labelled(refs...)...)
 	if p.scope.In(model.WithSeedCluster) {
-		final = final.With(inventory.Unlabelled(model.MadeByGardenlet(p.desired.Config.Configuration)...)...)
+		final = final.With(inventory.Unlabelled(append(model.MadeByGardenlet(p.desired.Config.Configuration), unlabelled...)...)...)
 	}
 
+	collected := func(ref object.Ref) bool { return w.resource != nil && namedByContent(s.Live(ref)) }
 	// Until they carry our label, only the inventory can tell a later run that adopted objects are ours.
 	adopted := slices.DeleteFunc(slices.Concat(object.Refs(w.objects), s.Inherited(), model.MadeByGardenlet(s.Running)),
-		func(ref object.Ref) bool { return s.Live(ref) == nil || s.Ours(ref) || ref.Side == object.Garden })
+		func(ref object.Ref) bool {
+			return s.Live(ref) == nil || s.Ours(ref) || ref.Side == object.Garden || collected(ref)
+		})
 	union := inventory.Inventory{Seed: p.seedName, Garden: garden, Claims: w.seed.claims.Union(w.seed.earlier)}.
 		With(slices.Concat(inventory.Unlabelled(adopted...), final.Objects, s.Inventory.Objects, inventory.Labelled(w.credentials.transient...))...)
 
 	r.stale = p.deletions(union, slices.DeleteFunc(p.candidates(union, model.ToReconcile), func(ref object.Ref) bool {
-		return final.Has(ref) || slices.Contains(w.credentials.transient, ref)
+		return final.Has(ref) || collected(ref) || slices.Contains(w.credentials.transient, ref)
 	}))
 	// The gardenlet deletes its bootstrap credentials itself, unless it is stopped halfway.
 	for _, ref := range w.credentials.transient {

@@ -14,7 +14,8 @@ import (
 // Manifests are all that a reconcile wants to exist. Reconcile needs their differences from the live objects.
 func Manifests(desired *model.Desired, s *model.Snapshot) []*object.Object {
 	w := newPlanner(desired, s).wanted()
-	return slices.Concat(w.objects, addon.Manifests(w.addons...), w.seed.manifests())
+	return slices.DeleteFunc(slices.Concat(w.objects, addon.Manifests(w.addons...), []*object.Object{w.seed.manifest, w.resource}),
+		func(manifest *object.Object) bool { return manifest == nil })
 }
 
 // Reconcile plans an install, an upgrade or a repair. This is the one place that says in which order.
@@ -23,6 +24,7 @@ func Reconcile(desired *model.Desired, s *model.Snapshot, differences model.Diff
 	w := p.wanted()
 	objects, deployment := p.changeObjects(w, differences)
 	objects, narrowing := p.widenSelectors(objects)
+	resource := p.changeResource(w, differences)
 	seed := p.changeSeed(w.seed, differences)
 	records := p.records(w)
 	before, after, err := p.changeAddons(w.addons, differences)
@@ -30,16 +32,18 @@ func Reconcile(desired *model.Desired, s *model.Snapshot, differences model.Diff
 		return nil, err
 	}
 	removals := p.removeAddons(records.stale.addons)
-	back := p.wayBack(w, slices.Concat(slices.Concat(before, after, removals, []model.Batch{records.namespaces, objects, deployment})...), narrowing)
+	back := p.wayBack(w, slices.Concat(slices.Concat(before, after, removals,
+		[]model.Batch{records.namespaces, resource.takeOver, objects, resource.update, deployment, resource.create})...), narrowing)
 
 	p.step("Saving the way back", back.save)
 	p.step("Recording the inventory", records.namespaces, records.opening)
+	p.step("Taking the seed over from its Gardenlet resource", resource.takeOver)
 	if !w.seed.leaving {
 		p.step("Delivering the add-ons that precede the gardenlet", before...)
 	}
 	p.step("Providing credentials: "+p.plan.CredentialsReason, w.credentials.provide...)
 	// The Deployment comes last, so that its pods find all that they need.
-	p.step("Applying the objects", objects, deployment)
+	p.step("Applying the objects", objects, resource.update, deployment)
 	p.step("Writing the Seed", seed.write)
 	p.step("Asking the gardenlet to try again", seed.retry)
 	p.proveAddress(w.credentials, back.rollback)
@@ -49,13 +53,22 @@ func Reconcile(desired *model.Desired, s *model.Snapshot, differences model.Diff
 			WithRemedy("Run delete to finish that. After it, reconcile makes the cluster a seed again.")
 		return p.plan, nil
 	}
+	p.stepOrElse(back.rollback, "Waiting for the gardenlet to deploy itself", resource.deployed)
 	// Add-ons need what the gardenlet installs, and the Seed's health may need the add-ons.
 	if len(after)+len(records.stale.addons) > 0 {
 		p.stepOrElse(back.rollback, "Waiting for the gardenlet", p.await(model.Reconciled))
 	}
 	p.step("Delivering the add-ons", after...)
 	p.step("Removing stale add-ons", removals...)
-	p.stepOrElse(back.rollback, "Waiting for a healthy Seed", append(seed.expected, p.await(model.Healthy)...))
+	if len(resource.create) > 0 {
+		p.stepOrElse(back.rollback, "Waiting for the job's own rollout", p.await(model.Healthy))
+		p.stepOrElse(back.rollback, "Handing the gardenlet over to its resource", resource.create)
+	}
+	goal := model.Healthy
+	if p.plan.HandsOver {
+		goal = model.HandedOver
+	}
+	p.stepOrElse(back.rollback, "Waiting for a healthy Seed", append(seed.expected, p.await(goal)...), resource.confirm)
 	// Only now, since the old pods mount the old ConfigMaps, and going back must stay possible.
 	p.step("Pruning", back.drop, slices.Concat(seed.unclaim, narrowing, records.stale.objects, records.stale.secrets),
 		records.stale.namespaces, records.closing)
@@ -70,16 +83,30 @@ type wanted struct {
 	seed        wantedSeed
 	backup      backup
 	credentials credentials
+
+	// resource is the Gardenlet resource, if there is to be one. Unless direct is true, the chart is then not among the objects.
+	resource *object.Object
+	direct   bool
+	// lasting are the chart's objects that keep their names.
+	lasting []object.Ref
 }
 
 func (p *planner) wanted() wanted {
 	w := wanted{addons: p.wantedAddons(), seed: p.wantedSeed(), backup: p.backup(), credentials: p.credentialsForReconcile()}
+	w.resource = p.wantedResource(w)
+	w.direct = !p.deploysItself(w)
 	for _, manifest := range gardenlet(p.desired, p.snapshot.RunsGarden, w.backup.hash) {
 		if manifest.Ref() == known.Deployment {
 			manifest.AnnotatePods(w.credentials.podAnnotations)
 		}
-		if !p.shared(manifest.Ref()) {
+		if p.shared(manifest.Ref()) {
+			continue
+		}
+		if w.direct {
 			w.objects = append(w.objects, manifest)
+		}
+		if !namedByContent(manifest) {
+			w.lasting = append(w.lasting, manifest.Ref())
 		}
 	}
 	if w.backup.manifest != nil {
@@ -97,8 +124,7 @@ func (p *planner) changeObjects(w wanted, differences model.Differences) (object
 		}
 		deployment = model.Batch{action}
 		if action.Verb != model.Update || !reflect.DeepEqual(action.Live.Field("spec", "template"), action.Result.Field("spec", "template")) {
-			config := p.desired.Config
-			p.plan.Start = &model.Start{Configuration: config.Configuration, Version: config.Image.Version, GardenAddress: w.credentials.server.Address}
+			p.startWanted(w)
 		}
 	}
 	if i := slices.Index(object.Refs(w.objects), known.Deployment); i >= 0 {

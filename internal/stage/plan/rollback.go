@@ -50,6 +50,11 @@ func (p *planner) wayBack(w wanted, changes, narrowing model.Batch) (back wayBac
 
 	saved.Add(known.Inventory, s.Live(known.Inventory))
 	saved.Add(known.Deployment, s.Live(known.Deployment))
+	if w.resource != nil { // The garbage collector may take them as soon as the gardenlet has changed its Deployment.
+		for _, ref := range slices.SortedFunc(slices.Values(s.MountedRefs()), object.Ref.Compare) {
+			saved.Add(ref, s.Live(ref))
+		}
+	}
 	for _, action := range changes {
 		// An Extension's state is its controller's, so one that exists is not ours to put back.
 		if action.Bookkeeping || action.Effect() == "" || action.Ref.GroupKind() == known.ExtensionKind && action.Live != nil {
@@ -87,7 +92,7 @@ func (p *planner) whyNoRollback(saved *checkpoint.Checkpoint) string {
 	if from, err := semver.NewVersion(saved.Version); err != nil || from.Major() != to.Major() || from.Minor() != to.Minor() {
 		return fmt.Sprintf("Gardener cannot go back from v%s to %s, which is another minor version", to, saved.Version)
 	}
-	if p.plan.HandsOver {
+	if p.plan.HandsOver && p.desired.Resource == nil {
 		return "the gardenlet will deploy itself from a Gardenlet resource"
 	}
 	// The old pods would crash, since the garden would refuse their Seed.
@@ -104,8 +109,8 @@ func (p *planner) whyNoRollback(saved *checkpoint.Checkpoint) string {
 // rollback mirrors a reconcile: the Deployment comes after what its pods need, and what is new goes once they are healthy.
 func (p *planner) rollback(w wanted, saved *checkpoint.Checkpoint) *model.Recovery {
 	var (
-		replaced, objects, deployment, addons, narrowing, created model.Batch
-		staying                                                   []object.Ref
+		replaced, objects, deployment, addons, deployed, narrowing, created model.Batch
+		staying                                                             []object.Ref
 	)
 	for _, entry := range saved.Objects {
 		manifest, kind := entry.Manifest(), entry.GroupKind()
@@ -118,13 +123,16 @@ func (p *planner) rollback(w wanted, saved *checkpoint.Checkpoint) *model.Recove
 		case entry.Ref == known.Inventory:
 		case manifest == nil && (kind == known.ExtensionKind || kind == object.NamespaceKind):
 			staying = append(staying, entry.Ref)
-		case manifest == nil && addon.Is(entry.Ref): // It may be what makes the Seed unhealthy.
+		case manifest == nil && (addon.Is(entry.Ref) || kind == known.GardenletKind): // It may be what makes the Seed unhealthy.
 			addons = append(addons, remove)
+		case kind == known.GardenletKind:
+			objects, deployed = append(objects, restore), model.Batch{{Verb: model.Wait, Ref: entry.Ref, Until: model.Deployed}}
 		case manifest == nil:
 			if created = append(created, remove); known.IsBackupSecret(entry.Ref) {
 				staying = append(staying, entry.Ref) // Gardener's finalizer may hold it.
 			}
 		case entry.Ref == known.Deployment:
+			restore.TakesOver = w.resource != nil
 			deployment = model.Batch{restore}
 		case entry.Widened:
 			narrowing = append(narrowing, restore)
@@ -137,7 +145,7 @@ func (p *planner) rollback(w wanted, saved *checkpoint.Checkpoint) *model.Recove
 		Remedy: "Mend the cause in the imports, and run again.",
 		Steps: []model.Step{
 			newStep("Putting the previous objects back", replaced, append(objects, addons...), deployment),
-			newStep("Waiting for the previous gardenlet", p.await(model.Healthy)),
+			newStep("Waiting for the previous gardenlet", deployed, p.await(model.Healthy)),
 			newStep("Removing what the change has added", slices.Concat(narrowing, created, p.restoreAnnotations(w.seed, saved)),
 				p.restoreInventory(saved, staying), model.Batch{dropCheckpoint}),
 		},

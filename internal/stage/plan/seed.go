@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/utils"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -37,13 +36,6 @@ type wantedSeed struct {
 	unclaimed map[string]any
 	// leaving is true of a Seed that is being deleted.
 	leaving bool
-}
-
-func (w wantedSeed) manifests() []*object.Object {
-	if w.manifest == nil {
-		return nil
-	}
-	return []*object.Object{w.manifest}
 }
 
 func (p *planner) wantedSeed() wantedSeed {
@@ -146,7 +138,7 @@ func (p *planner) changeSeed(w wantedSeed, differences model.Differences) (c see
 	}
 	// After an error, the gardenlet pauses for up to a quarter of an hour.
 	if failed := health.LastError(p.snapshot.View.Seed); failed != "" && p.scope == model.Full {
-		p.plan.RetriedError, c.retry = failed, model.Batch{p.retry()}
+		p.plan.RetriedError, c.retry = failed, model.Batch{p.askToReconcile(ref)}
 	}
 
 	for _, action := range p.change(differences, w.manifest) {
@@ -164,15 +156,6 @@ func (p *planner) changeSeed(w wantedSeed, differences model.Differences) (c see
 		}
 	}
 	return c
-}
-
-// retry makes the gardenlet work on the Seed now.
-func (p *planner) retry() model.Action {
-	action := p.set(known.Seed(p.seedName), v1beta1constants.GardenerOperationReconcile, "metadata", "annotations", v1beta1constants.GardenerOperation)
-	if action.Live != nil {
-		action.Result = object.Overlay(action.Live, action.Manifest)
-	}
-	return action
 }
 
 // noteForeignSeed is for registerOnly, where nothing but the Seed itself tells whether we registered it.

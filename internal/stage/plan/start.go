@@ -25,6 +25,12 @@ func (p *planner) register(declared *object.Object, claims inventory.Claims) {
 	p.plan.Start.Seed, p.plan.Start.Cordon = seed, describeCordon(live, claims)
 }
 
+// startWanted notes that pods will start with the input's configuration.
+func (p *planner) startWanted(w wanted) {
+	config := p.desired.Config
+	p.plan.Start = &model.Start{Configuration: config.Configuration, Version: config.Image.Version, GardenAddress: w.credentials.server.Address}
+}
+
 // startRunning notes that pods will start with the configuration that the Deployment has.
 func (p *planner) startRunning(gardenAddress string) {
 	s := p.snapshot

@@ -7,6 +7,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
@@ -33,6 +34,9 @@ func All(ctx context.Context, clusters cluster.Pair, config *model.Config, shoot
 	source, chartErr := gardenlet(ctx, clusters, config, desired)
 	if chartErr == nil {
 		progress.From(ctx).Warn(source.UnreadSettings(config)...)
+		if in.ManagedBy == imports.ByGardenlet {
+			desired.Resource, chartErr = source.Resource(ctx, config, clusters.SeedVersion())
+		}
 	}
 	desired.Addons, err = addons(ctx, clusters, config)
 	return desired, errors.Join(chartErr, err)

@@ -57,7 +57,7 @@ func InterventionsIn(s *model.Snapshot, manifest *object.Object) Interventions {
 	found := Interventions{EmergencyStop: health.EmergencyStop(s.View.Seed)}
 	if live := s.View.Deployment; live != nil {
 		found.RolloutPaused = live.Spec.Paused
-		if note, paused := live.Annotations[object.PausedAnnotation]; paused {
+		if _, note, paused := s.Pause(); paused {
 			found.Paused = &note
 		}
 		found.Kept = slices.DeleteFunc(ssa.ForeignFields(s.Live(known.Deployment), manifest), func(field ssa.ForeignField) bool {
@@ -81,6 +81,11 @@ func Problems(desired *model.Desired, s *model.Snapshot) (problems []string) {
 	for _, a := range desired.Addons {
 		if missing := addon.Judge(s.Live(a.Manifest.Ref())).Missing; missing != "" && s.Setting.Scope == model.Full {
 			problems = append(problems, a.Manifest.Ref().String()+": "+missing)
+		}
+	}
+	if resource := desired.Resource; resource != nil {
+		if missing, _ := health.Undeployed(s.Live(resource.Ref())); missing != "" {
+			problems = append(problems, resource.Ref().String()+": "+missing)
 		}
 	}
 	if expiry := s.CertificateExpiry(); !expiry.IsZero() && s.View.Now.After(expiry) {

@@ -70,7 +70,12 @@ func Summarize(s *model.Snapshot, plan *model.Plan, registered *ssa.Difference) 
 		case s.Setting.Purpose == model.ToDelete:
 			entry.Implied = action.Live.Text("metadata", "labels", references.LabelKeyGarbageCollectable) != "" && !action.Live.OwnedBy(s.Setting.SeedName)
 		case action.Ref == known.Deployment && action.Live != nil:
-			summary.RestartReasons, entry.Fields = restartReasons(action.Verb, entry.Fields)
+			var reasons []string
+			reasons, entry.Fields = restartReasons(action.Verb, entry.Fields)
+			summary.RestartReasons = append(summary.RestartReasons, reasons...)
+			entry.Implied = len(entry.Fields) == 0 && action.Verb == model.Update
+		case action.Ref.GroupKind() == known.GardenletKind && action.Manifest != nil:
+			entry.Fields = summary.addResource(action, entry.Fields, s.Live(known.Deployment) != nil && plan.Start != nil)
 			entry.Implied = len(entry.Fields) == 0 && action.Verb == model.Update
 		case action.Ref.GroupKind() == known.ManagedResourceKind:
 			implied = slices.Concat(implied, addon.ContentRefs(action.Live), addon.ContentRefs(action.Manifest))
@@ -84,7 +89,37 @@ func Summarize(s *model.Snapshot, plan *model.Plan, registered *ssa.Difference) 
 	for i, entry := range summary.Entries {
 		summary.Entries[i].Implied = entry.Implied || slices.Contains(implied, entry.Ref)
 	}
+	summary.RestartReasons = slices.Compact(slices.Sorted(slices.Values(summary.RestartReasons)))
 	return summary
+}
+
+// addResource tells of a Gardenlet resource as of the objects that the gardenlet makes of it, and returns its other fields.
+func (summary *Summary) addResource(action model.Action, fields []diff.Field, podsRestart bool) (others []diff.Field) {
+	var reasons []string
+	for _, field := range fields {
+		path, isConfiguration := strings.CutPrefix(field.Path, "spec.config.")
+		switch {
+		case isConfiguration:
+			if field.Path = path; !slices.ContainsFunc(summary.Configuration, func(told diff.Field) bool { return told.Path == path }) {
+				summary.Configuration = append(summary.Configuration, field)
+			}
+			reasons = append(reasons, "the configuration changes")
+			continue
+		case strings.HasPrefix(path, "spec.deployment.image."):
+			reasons = append(reasons, "the image changes")
+		case strings.HasPrefix(path, "spec.") && !strings.HasSuffix(path, ".replicaCount") && !strings.HasSuffix(path, ".revisionHistoryLimit"):
+			reasons = append(reasons, "the Gardenlet resource changes")
+		}
+		others = append(others, field)
+	}
+	switch {
+	case podsRestart && action.Live == nil:
+		reasons = []string{podFields[model.SelfUpgradeAnnotation]}
+	case podsRestart && len(reasons) == 0:
+		reasons = []string{"the pods differ from the Gardenlet resource"}
+	}
+	summary.RestartReasons = append(summary.RestartReasons, reasons...)
+	return others
 }
 
 // add takes a further update of an object for a part of its first change.

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/diff"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
@@ -45,6 +46,23 @@ func (w *Waiter) forObject(ctx context.Context, ref object.Ref, state string, ju
 		}
 		return []string{verdict.Missing}, nil
 	})
+}
+
+// forResource waits until the gardenlet has applied its Gardenlet resource.
+func (w *Waiter) forResource(ctx context.Context, action model.Action) error {
+	var rewritten bool
+	err := w.forObject(ctx, action.Ref, "applied", func(live *object.Object) addon.Verdict {
+		if rewritten = action.Result != nil && len(diff.Fields(action.Result.Field("spec"), live.Field("spec"))) > 0; rewritten {
+			return addon.Verdict{}
+		}
+		missing, failing := health.Undeployed(live)
+		return addon.Verdict{Missing: missing, Failing: failing}
+	})
+	if rewritten {
+		return failure.Unhealthy.New("%w changed %s while this run waited for it", ErrInterference, action.Ref).
+			WithRemedy("Find out who else manages that resource (see its managed fields), stop that, and run again.")
+	}
+	return err
 }
 
 // forDeletion waits until the object that the plan saw, and not a later one of its name, is gone or has been spared.

@@ -29,9 +29,12 @@ const standstill = time.Minute
 var ErrInterference = errors.New("someone else")
 
 // forGardenlet waits until the rollout has reached a level. A Seed that is being deleted may go instead.
-func (w *Waiter) forGardenlet(ctx context.Context, level health.Level) error {
+func (w *Waiter) forGardenlet(ctx context.Context, level health.Level, handedOver bool) error {
 	before, name := w.Before.View, w.Before.Setting.SeedName
-	if !w.Changed && len(health.Judge(before, level, w.Conditions).Missing) == 0 {
+	stillTheJobs := func(view health.View) bool {
+		return handedOver && view.Deployment.Spec.Template.Labels[object.OwnerLabel] != ""
+	}
+	if !w.Changed && len(health.Judge(before, level, w.Conditions).Missing) == 0 && !stillTheJobs(before) {
 		return nil
 	}
 	var (
@@ -65,7 +68,7 @@ func (w *Waiter) forGardenlet(ctx context.Context, level health.Level) error {
 			}
 		}
 		verdict := health.Judge(view, level, w.Conditions)
-		if w.Plan.HandsOver && level == health.Healthy && view.Deployment.Spec.Template.Labels[object.OwnerLabel] != "" {
+		if stillTheJobs(view) {
 			verdict.Missing, verdict.UnderWay = append(verdict.Missing, "the gardenlet has not deployed itself from its Gardenlet resource yet"), true
 		}
 		if w.Changed || verdict.UnderWay {

@@ -58,11 +58,15 @@ func (w *Waiter) For(parent context.Context, action model.Action) error {
 func (w *Waiter) reach(ctx context.Context, action model.Action) error {
 	switch action.Until {
 	case model.Connected:
-		return w.forGardenlet(ctx, health.Connected)
+		return w.forGardenlet(ctx, health.Connected, false)
 	case model.Reconciled:
-		return w.forGardenlet(ctx, health.Reconciled)
+		return w.forGardenlet(ctx, health.Reconciled, false)
 	case model.Healthy:
-		return w.forGardenlet(ctx, health.Healthy)
+		return w.forGardenlet(ctx, health.Healthy, false)
+	case model.HandedOver:
+		return w.forGardenlet(ctx, health.Healthy, true)
+	case model.Deployed:
+		return w.forResource(ctx, action)
 	case model.Stopped:
 		return w.forStop(ctx)
 	case model.Ready:

@@ -71,18 +71,19 @@ func (c *seedController) run(ctx context.Context) error {
 			return c.syncBucket(ctx, event.Object.(*gardencorev1beta1.BackupBucket))
 		})
 	})
+	controllers.Go(func() { c.followResource(ctx) })
 	return c.stayAlive(ctx, seedGone)
 }
 
 // follow hands sync the events of the objects whose field is the seed's name. After an error or a change of the script it
 // watches anew, which brings every object up again.
-func (c *seedController) follow(ctx context.Context, list client.ObjectList, field string, sync func(watch.Event) error) {
+func (c *seedController) follow(ctx context.Context, list client.ObjectList, field string, sync func(watch.Event) error, options ...client.ListOption) {
 	const firstBackOff = 20 * time.Millisecond
 	for backOff := firstBackOff; ctx.Err() == nil; {
 		_, changed := c.role.now()
 		started := time.Now()
 		err := func() error {
-			events, err := c.garden.Watch(ctx, list, client.MatchingFields{field: c.name})
+			events, err := c.garden.Watch(ctx, list, append(options, client.MatchingFields{field: c.name})...)
 			if err != nil {
 				return err
 			}

@@ -50,9 +50,11 @@ type gardenlet struct {
 	config    *gardenletconfigv1alpha1.GardenletConfiguration
 
 	// seed acts with the pod's own rights.
-	seed client.Client
-	// garden and certificateExpiry are known once the leader has its credentials.
+	seed       client.Client
+	seedAccess *rest.Config
+	// These are known once the leader has its credentials.
 	garden            client.WithWatch
+	gardenAccess      *rest.Config
 	certificateExpiry metav1.Time
 }
 
@@ -81,7 +83,7 @@ func (s *StandIn) newGardenlet(c *node.Container, r role) (*gardenlet, error) {
 	}
 	access.UserAgent = userAgent
 	seed, err := client.New(access, client.Options{Scheme: kubernetes.SeedScheme, Mapper: s.cluster.Client.RESTMapper()})
-	return &gardenlet{standIn: s, container: c, role: r, config: config, seed: seed}, err
+	return &gardenlet{standIn: s, container: c, role: r, config: config, seed: seed, seedAccess: access}, err
 }
 
 // run stands by until it is the leader, and then leads. It returns why the process exits.
@@ -203,6 +205,7 @@ func (g *gardenlet) connectToGarden(ctx context.Context) error {
 	}
 	g.certificateExpiry = metav1.NewTime(certificate.Leaf.NotAfter)
 	access.AcceptContentTypes = g.config.GardenClientConnection.AcceptContentTypes
+	g.gardenAccess = access
 	if g.garden, err = client.NewWithWatch(access, client.Options{Scheme: kubernetes.GardenScheme}); err != nil {
 		return err
 	}

@@ -2,19 +2,23 @@ package standin
 
 import (
 	"context"
-	"maps"
 	"strings"
 
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
-	appsv1 "k8s.io/api/apps/v1"
+	"github.com/gardener/gardener/pkg/client/kubernetes"
+	"github.com/gardener/gardener/pkg/controller/gardenletdeployer"
+	gardenletcontroller "github.com/gardener/gardener/pkg/gardenlet/controller/gardenlet"
+	"github.com/gardener/gardener/pkg/utils/oci"
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/yaml"
 )
-
-// chartImage is what the chart deploys unless it is told otherwise.
-const chartImage = "europe-docker.pkg.dev/gardener-project/releases/gardener/gardenlet:latest"
 
 // handOverForSelfUpgrades creates the Gardenlet resource that the chart has left in a ConfigMap, if it has.
 func (g *gardenlet) handOverForSelfUpgrades(ctx context.Context) error {
@@ -30,25 +34,38 @@ func (g *gardenlet) handOverForSelfUpgrades(ctx context.Context) error {
 	if err := g.garden.Create(ctx, resource); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	if err := g.seed.Delete(ctx, configMap); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	return g.deploySelf(ctx, resource)
+	return client.IgnoreNotFound(g.seed.Delete(ctx, configMap))
 }
 
-// deploySelf pulls no chart. It makes the two changes to the pods that a deployer notices when the real gardenlet applies one:
-// the image is the resource's, and the deployer's own labels go.
+// followResource applies the Gardenlet resource at the start, and at each new generation. It ignores one whose chart is not on loopback.
+func (c *seedController) followResource(ctx context.Context) {
+	var applied metav1.ObjectMeta
+	c.follow(ctx, &seedmanagementv1alpha1.GardenletList{}, metav1.ObjectNameField, func(event watch.Event) error {
+		resource := event.Object.(*seedmanagementv1alpha1.Gardenlet)
+		if event.Type == watch.Deleted || resource.UID == applied.UID && resource.Generation == applied.Generation ||
+			!strings.HasPrefix(resource.Spec.Deployment.Helm.OCIRepository.GetURL(), "127.0.0.1:") {
+			return nil
+		}
+		err := c.deploySelf(ctx, resource)
+		if err == nil {
+			applied = resource.ObjectMeta
+		}
+		return err
+	}, client.InNamespace(c.container.Pod.Namespace))
+}
+
+// deploySelf is Gardener's own code.
 func (g *gardenlet) deploySelf(ctx context.Context, resource *seedmanagementv1alpha1.Gardenlet) error {
-	deployment := &appsv1.Deployment{}
-	key := client.ObjectKey{Namespace: g.container.Pod.Namespace, Name: v1beta1constants.DeploymentNameGardenlet}
-	if err := g.seed.Get(ctx, key, deployment); err != nil {
+	seed, err := kubernetes.NewWithConfig(kubernetes.WithRESTConfig(g.seedAccess), kubernetes.WithDisabledCachedClient(),
+		kubernetes.WithClientOptions(client.Options{Scheme: kubernetes.SeedScheme, Mapper: g.seed.RESTMapper()}))
+	if err != nil {
 		return err
 	}
-	patch, template := client.MergeFrom(deployment.DeepCopy()), &deployment.Spec.Template
-	template.Spec.Containers[0].Image = chartImage
-	if image := resource.Spec.Deployment.Image; image != nil && image.Ref != nil {
-		template.Spec.Containers[0].Image = *image.Ref
+	reconciler := &gardenletcontroller.Reconciler{
+		GardenClient: g.garden, GardenRESTConfig: g.gardenAccess, SeedClientSet: seed, Config: *g.config,
+		Recorder: &events.FakeRecorder{}, Clock: clock.RealClock{}, GardenNamespace: g.container.Pod.Namespace,
+		HelmRegistry: oci.NewHelmRegistry(g.garden), ValuesHelper: gardenletdeployer.NewValuesHelper(g.config),
 	}
-	maps.DeleteFunc(template.Labels, func(key, _ string) bool { return strings.Contains(key, ".landscaper.") })
-	return g.seed.Patch(ctx, deployment, patch)
+	_, err = reconciler.Reconcile(logr.NewContext(ctx, logr.Discard()), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(resource)})
+	return err
 }

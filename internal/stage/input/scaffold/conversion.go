@@ -30,11 +30,11 @@ type helmValues struct {
 }
 
 // finish writes the imports. Every source is first brought into the form of the chart's values.
-func (c *conversion) finish(source string, values map[string]any) ([]byte, []string, error) {
+func (c *conversion) finish(source string, values map[string]any) (*Converted, error) {
 	decode.Loosen[helmValues](values)
 	_, findings := decode.Conform[helmValues](values, nil)
 	if err := decode.Invalid(source, slices.Concat(findings.Mismatched, decode.UnsafeText(values, nil))); err != nil {
-		return nil, c.notes, err
+		return &Converted{Notes: c.notes}, err
 	}
 	c.notes = append(c.notes, findings.Warnings...)
 	maps.Copy(c.file, sortIntoFields(values))
@@ -42,18 +42,33 @@ func (c *conversion) finish(source string, values map[string]any) ([]byte, []str
 	c.convertImage()
 	c.convertResources()
 	c.withholdCredentials()
+	return &Converted{Notes: c.notes, fields: c.file}, nil
+}
 
-	body, err := yaml.Marshal(c.file)
-	if err != nil {
-		return nil, nil, fmt.Errorf("encoding the imports: %w", err)
-	}
+// Converted is one seed's imports, with no credentials in them. With an error, it may still have the notes.
+type Converted struct {
+	// Notes say what was left out.
+	Notes  []string
+	fields map[string]any
+}
+
+// Name is the seed's.
+func (c *Converted) Name() string {
+	return manifest(c.fields).text("componentConfiguration", "seedConfig", "metadata", "name")
+}
+
+// YAML is the imports file, which repeats the notes as comments.
+func (c *Converted) YAML() []byte { return encode(imports.Kind, c.fields, c.Notes) }
+
+func encode(kind string, fields map[string]any, notes []string) []byte {
 	var file bytes.Buffer
 	file.WriteString("# Converted by `landscaper-gardenlet init`. `plan` shows any difference from the running gardenlet.\n")
-	for _, note := range c.notes {
+	for _, note := range notes {
 		fmt.Fprintf(&file, "# - %s\n", note)
 	}
-	fmt.Fprintf(&file, "apiVersion: %s\nkind: %s\n%s", imports.APIVersion, imports.Kind, body)
-	return file.Bytes(), c.notes, nil
+	body, _ := yaml.Marshal(fields) // All of it has been read as YAML or JSON.
+	fmt.Fprintf(&file, "apiVersion: %s\nkind: %s\n%s", imports.APIVersion, kind, body)
+	return file.Bytes()
 }
 
 // sortIntoFields gives each value to the field of the imports that sets it.
@@ -171,7 +186,7 @@ func (c *conversion) convertImage() {
 func (c *conversion) convertChart(version *semver.Version) {
 	fits := version != nil && model.HasEmbeddedMinor(version)
 	switch known := c.chart.Valid() && c.chart.Tag+c.chart.Digest != ""; {
-	case known && fits:
+	case known && fits && c.file["managedBy"] == nil:
 		c.note("the embedded chart fits this version. If yours differs from Gardener's, add chart: oci://%s", c.chart)
 	case known:
 		c.file["chart"] = "oci://" + c.chart.String()

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/input/descriptor"
 )
@@ -25,7 +26,7 @@ func namespaceOf(m manifest) string {
 	return cmp.Or(m.text("metadata", "namespace"), v1beta1constants.GardenNamespace)
 }
 
-func (c *conversion) fromGardenlet(gardenlet manifest) ([]byte, []string, error) {
+func (c *conversion) fromGardenlet(gardenlet manifest) (*Converted, error) {
 	values := valuesFor(gardenlet, gardenlet.at("spec", "deployment"), gardenlet.at("spec", "config"))
 	if overwrite, ok := values["componentImageVectorOverwrite"]; ok {
 		values["componentImageVectorOverwrites"] = overwrite
@@ -39,17 +40,22 @@ func (c *conversion) fromGardenlet(gardenlet manifest) ([]byte, []string, error)
 		c.chart = descriptor.Split(strings.TrimPrefix(chart.text("ref"), "oci://"))
 	}
 	c.chart.Repository = strings.TrimPrefix(c.chart.Repository, "oci://")
+	for field, reference := range map[string]string{"chartPullSecret": "pullSecretRef", "chartCABundleSecret": "caBundleSecretRef"} {
+		if name := chart.text(reference, "name"); name != "" {
+			c.file[field] = name
+		}
+	}
 	if chart["pullSecretRef"] != nil || chart["caBundleSecretRef"] != nil {
-		c.note("the Secrets for the chart's registry are left out: if the job is to pull the chart, put their content under registries")
+		c.note("the job pulls the chart too, to check it: give it access under registries, or in Docker's configuration")
 	}
 	if secret := gardenlet.text("spec", "kubeconfigSecretRef", "name"); secret != "" {
 		c.file["seedKubeconfigSecret"] = map[string]any{"namespace": namespaceOf(gardenlet), "name": secret}
 	}
-	c.note("the job refuses to deploy while the Gardenlet resource exists: see \"Taking a seed over\" in docs/checks.md")
+	c.file["managedBy"] = string(imports.ByGardenlet)
 	return c.finish("Gardenlet", values)
 }
 
-func (c *conversion) fromManagedSeed(managed manifest) ([]byte, []string, error) {
+func (c *conversion) fromManagedSeed(managed manifest) (*Converted, error) {
 	gardenlet := manifest(managed.at("spec", "gardenlet"))
 	c.file["shoot"] = map[string]any{"namespace": namespaceOf(managed), "name": cmp.Or(managed.text("spec", "shoot", "name"), managed.name())}
 	switch bootstrap := seedmanagementv1alpha1.Bootstrap(gardenlet.text("bootstrap")); bootstrap {
@@ -62,11 +68,11 @@ func (c *conversion) fromManagedSeed(managed manifest) ([]byte, []string, error)
 	if gardenlet["mergeWithParent"] != false {
 		c.note("what the ManagedSeed inherits from its parent gardenlet is missing: put it into parent, or use init --from-cluster")
 	}
-	c.note("deleting the ManagedSeed would delete the Seed: first read \"Taking a seed over\" in docs/checks.md")
+	c.note("deleting the ManagedSeed would delete the Seed: first read docs/existing-seeds.md")
 	return c.finish("ManagedSeed", valuesFor(managed, gardenlet.at("deployment"), gardenlet.at("config")))
 }
 
-func (c *conversion) fromSeed(seed manifest) ([]byte, []string, error) {
+func (c *conversion) fromSeed(seed manifest) (*Converted, error) {
 	metadata := map[string]any{}
 	for _, key := range []string{"labels", "annotations"} {
 		own := seed.at("metadata", key)

@@ -8,19 +8,18 @@ import (
 )
 
 // FromHelmValues turns the values of a Helm release of the gardenlet into an imports file with no credentials in it.
-// The warnings, which the file repeats as comments, say what was left out.
-func FromHelmValues(r io.Reader) ([]byte, []string, error) {
+func FromHelmValues(r io.Reader) (*Converted, error) {
 	parsed, err := decode.Parse(r, decode.MaxSize)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	values, _ := parsed.(map[string]any)
 	return newConversion().fromHelmValues(values)
 }
 
-func (c *conversion) fromHelmValues(values map[string]any) ([]byte, []string, error) {
+func (c *conversion) fromHelmValues(values map[string]any) (*Converted, error) {
 	if values = currentValues(values); len(decode.MapAt(values, "config", "seedConfig")) == 0 {
-		return nil, c.notes, failure.Invalid.New("the Helm values have no config.seedConfig, so they describe no seed").
+		return &Converted{Notes: c.notes}, failure.Invalid.New("the Helm values have no config.seedConfig, so they describe no seed").
 			WithRemedy("Use the output of `helm get values RELEASE --namespace garden --output yaml`.")
 	}
 	return c.finish("Helm values", values)

@@ -37,10 +37,10 @@ var overwriteVolumes = map[string]string{
 
 // FromDeployed converts a running gardenlet. Render gives what the embedded chart makes of some values. Whatever the
 // gardenlet has beyond that is what its owner has set, so no list of the chart's own labels or volumes is needed.
-func FromDeployed(live Deployed, render func(values map[string]any) (Deployed, error)) ([]byte, []string, error) {
+func FromDeployed(live Deployed, render func(values map[string]any) (Deployed, error)) (*Converted, error) {
 	configuration, container := live.configuration(), live.container()
 	if container == nil || decode.MapAt(configuration, "seedConfig") == nil {
-		return nil, nil, failure.Invalid.New("the Deployment garden/gardenlet is not one of the gardenlet's chart, or its configuration is gone").
+		return nil, failure.Invalid.New("the Deployment garden/gardenlet is not one of the gardenlet's chart, or its configuration is gone").
 			WithRemedy("Convert what deploys it instead, with init --from.")
 	}
 	values := map[string]any{}
@@ -59,19 +59,19 @@ func FromDeployed(live Deployed, render func(values map[string]any) (Deployed, e
 	bare := utils.MergeMaps(values, map[string]any{"config": shaping})
 	plain, err := render(bare)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	alike := plain
 	if toleration := configuration["nodeToleration"]; toleration != nil {
 		if alike, err = render(utils.MergeMaps(bare, map[string]any{"nodeToleration": toleration})); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 
 	c := newConversion()
 	settings, err := c.podSettings(live, alike)
 	if err != nil {
-		return nil, nil, fmt.Errorf("converting the Deployment: %w", err)
+		return nil, fmt.Errorf("converting the Deployment: %w", err)
 	}
 	// The chart of another release may have other defaults, so there every value has to stay.
 	if version := descriptor.ParseVersion(descriptor.Split(container.Image).Tag); version != nil && model.HasEmbeddedMinor(version) {

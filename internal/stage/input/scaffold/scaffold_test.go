@@ -93,7 +93,7 @@ func TestDescribe(t *testing.T) {
 }
 
 func TestHelmValuesLoseTheirCredentials(t *testing.T) {
-	file, warnings, err := FromHelmValues(strings.NewReader(`
+	converted, err := FromHelmValues(strings.NewReader(`
 global:
   gardenlet:
     image: {repository: own/gardenlet, tag: 1.2.3}
@@ -104,6 +104,7 @@ global:
       seedClientConnection: {kubeconfig: canary}
       gardenClientConnection: {kubeconfig: canary, bootstrapKubeconfig: {kubeconfig: canary}}`))
 	must(t, err)
+	file, warnings := converted.YAML(), converted.Notes
 	if strings.Contains(string(file)+strings.Join(warnings, ""), "canary") || len(warnings) != 7 {
 		t.Errorf("got the warnings %q and\n%s", warnings, file)
 	}
@@ -123,7 +124,7 @@ func TestHelmValuesThatCannotBeConverted(t *testing.T) {
 		"replicaCount: 1": "no config.seedConfig",
 		"{image: {tag: 1.30}, config: {seedConfig: {spec: {}}}}": "image.tag: must be text",
 	} {
-		if _, _, err := FromHelmValues(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := FromHelmValues(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -2,6 +2,8 @@ package scaffold
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -26,15 +28,15 @@ func (m manifest) name() string { return m.text("metadata", "name") }
 // candidate is one description of a seed in a file.
 type candidate struct {
 	kind    string
-	convert func() ([]byte, []string, error)
+	convert func() (*Converted, error)
 }
 
-// From converts Helm values, or the objects that deploy a gardenlet, in one or several documents or in a list.
-// Where they describe several seeds, seedName chooses one.
-func From(r io.Reader, seedName string) ([]byte, []string, error) {
+// From converts Helm values, or the objects that deploy a gardenlet, in one or several documents or in a list. It gives
+// the chosen seeds, or else all, by their names.
+func From(r io.Reader, chosen []string) ([]*Converted, error) {
 	documents, err := decode.ParseAll(r, decode.MaxSize)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	all, seeds := flatten(documents), map[string][]candidate{}
 	for _, m := range all {
@@ -46,27 +48,48 @@ func From(r io.Reader, seedName string) ([]byte, []string, error) {
 		delete(seeds, "") // These are the releases of other charts.
 	}
 
-	var names []string
-	for _, name := range slices.Sorted(maps.Keys(seeds)) {
-		names = append(names, decode.Printable(name))
+	if len(seeds) == 0 {
+		return nil, failure.Invalid.New("the file has no Helm values, HelmRelease, Gardenlet, ManagedSeed or Seed")
 	}
-	switch {
-	case len(seeds) == 0:
-		return nil, nil, failure.Invalid.New("the file has no Helm values, HelmRelease, Gardenlet, ManagedSeed or Seed")
-	case seedName == "" && len(seeds) == 1:
-		seedName = slices.Collect(maps.Keys(seeds))[0]
-	case seeds[seedName] == nil:
-		return nil, nil, failure.Invalid.New("the file describes these seeds: %s", strings.Join(names, ", ")).
-			WithRemedy("Choose one of them with --seed.")
+	names := slices.Sorted(maps.Keys(seeds))
+	if slices.ContainsFunc(chosen, func(name string) bool { return seeds[name] == nil }) {
+		return nil, ChooseAmong(names)
+	} else if len(chosen) > 0 {
+		names = slices.Compact(slices.Sorted(slices.Values(chosen)))
 	}
+	var (
+		converted []*Converted
+		errs      []error
+	)
+	for _, name := range names {
+		one, err := convertBest(seeds[name])
+		if err != nil && len(names) > 1 {
+			err = fmt.Errorf("%s: %w", decode.Printable(name), err)
+		}
+		if errs = append(errs, err); one != nil {
+			converted = append(converted, one)
+		}
+	}
+	return converted, errors.Join(errs...)
+}
 
-	// A Seed is only the result of what deploys its gardenlet, and tells less.
-	found := seeds[seedName]
+// ChooseAmong is the error for a file with other seeds, or more, than were asked for.
+func ChooseAmong(names []string) error {
+	printable := make([]string, len(names))
+	for i, name := range names {
+		printable[i] = decode.Printable(name)
+	}
+	return failure.Invalid.New("the file describes these seeds: %s", strings.Join(printable, ", ")).
+		WithRemedy("Choose one of them with --seed, or make a fleet of them with --dir.")
+}
+
+// convertBest passes over a Seed, which is only the result of what deploys its gardenlet, and tells less.
+func convertBest(found []candidate) (*Converted, error) {
 	if deployers := slices.DeleteFunc(slices.Clone(found), func(c candidate) bool { return c.kind == "Seed" }); len(deployers) > 0 {
 		found = deployers
 	}
 	if len(found) > 1 {
-		return nil, nil, failure.Invalid.New("the file describes the seed twice, as %s and as %s", found[0].kind, found[1].kind).
+		return nil, failure.Invalid.New("the file describes the seed twice, as %s and as %s", found[0].kind, found[1].kind).
 			WithRemedy("Keep the one that deploys the gardenlet today.")
 	}
 	return found[0].convert()
@@ -94,16 +117,16 @@ func flatten(documents []any) (all []manifest) {
 }
 
 // candidateOf returns the name of the seed that a manifest describes, and its conversion, which is nil for other kinds.
-func candidateOf(m manifest, all []manifest) (seedName string, convert func() ([]byte, []string, error)) {
+func candidateOf(m manifest, all []manifest) (seedName string, convert func() (*Converted, error)) {
 	c := newConversion()
 	var values map[string]any
 	switch m.text("kind") {
 	case "Gardenlet":
-		return m.name(), func() ([]byte, []string, error) { return c.fromGardenlet(m) }
+		return m.name(), func() (*Converted, error) { return c.fromGardenlet(m) }
 	case "ManagedSeed":
-		return m.name(), func() ([]byte, []string, error) { return c.fromManagedSeed(m) }
+		return m.name(), func() (*Converted, error) { return c.fromManagedSeed(m) }
 	case "Seed":
-		return m.name(), func() ([]byte, []string, error) { return c.fromSeed(m) }
+		return m.name(), func() (*Converted, error) { return c.fromSeed(m) }
 	case "HelmRelease":
 		values = c.valuesOfRelease(m, all)
 	case "":
@@ -112,5 +135,5 @@ func candidateOf(m manifest, all []manifest) (seedName string, convert func() ([
 		return "", nil
 	}
 	return manifest(currentValues(values)).text("config", "seedConfig", "metadata", "name"),
-		func() ([]byte, []string, error) { return c.fromHelmValues(values) }
+		func() (*Converted, error) { return c.fromHelmValues(values) }
 }
