@@ -1,3 +1,4 @@
+# An image with the files of the one that `make publish` pushes, for those who have to build with a container engine:
 # docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION=v0.1.0 -t <image> .
 
 # Go cross-compiles, so this stage runs on the builder's own platform.
@@ -6,13 +7,17 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETOS TARGETARCH VERSION=dev
+ARG TARGETARCH VERSION=dev
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o landscaper-gardenlet ./cmd/landscaper-gardenlet
+    CGO_ENABLED=0 go run -trimpath ./hack/publish -version "$VERSION" -architectures "$TARGETARCH" -root root.tar && \
+    mkdir root && tar -C root -xf root.tar
 
-# The base adds only CA certificates, for registries and clusters with public ones.
-FROM gcr.io/distroless/static-debian12:nonroot
-COPY --from=build /src/landscaper-gardenlet /landscaper-gardenlet
+FROM scratch
+ARG VERSION=dev
+LABEL org.opencontainers.image.title=landscaper-gardenlet \
+      org.opencontainers.image.source=https://github.com/landscaper-gardenlet/landscaper-gardenlet \
+      org.opencontainers.image.licenses=Apache-2.0 \
+      org.opencontainers.image.version=$VERSION
+COPY --from=build /src/root /
 USER 65532:65532
 ENTRYPOINT ["/landscaper-gardenlet"]

@@ -1,15 +1,20 @@
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
+ARCHITECTURES ?= amd64 arm64
+GARDENER_VERSION ?= $(shell awk '$$1 == "github.com/gardener/gardener" { print $$2 }' go.mod)
 
-.PHONY: release check-workflows check-vet-long
+.PHONY: publish release check-workflows check-vet-long
 
-release: ## Build archives and checksums into dist/; PLATFORMS=linux/amd64 chooses some
+publish: ## Push the image, the Job chart and the component; needs REGISTRY and VERSION
+	@go run ./hack/publish -registry '$(REGISTRY)' -version '$(VERSION)' -gardener '$(GARDENER_VERSION)' -architectures '$(ARCHITECTURES)'
+
+release: ## Build archives, bills of materials and checksums into dist/; PLATFORMS=linux/amd64 chooses some
 	@hack/release.sh '$(VERSION)' '$(DIST)' $(PLATFORMS)
 
 check: check-workflows check-vet-long
 
 check-workflows:
-	@lint=$$(hack/install-tools.sh actionlint) && echo actionlint && "$$lint" .github/workflows/*.yaml
+	@lint=$$(hack/install-tools.sh actionlint) && echo actionlint && "$$lint" .github/workflows/*.yaml docs/examples/pipeline.yaml
 
 check-vet-long:
 	go vet -tags=long ./...

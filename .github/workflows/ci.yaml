@@ -49,6 +49,7 @@ jobs:
     timeout-minutes: 60
     permissions:
       contents: write
+      packages: write
     steps:
     - uses: actions/checkout@v5
       with:
@@ -57,6 +58,10 @@ jobs:
       with:
         go-version-file: go.mod
     - run: make release VERSION="$GITHUB_REF_NAME"
+    - run: printenv TOKEN | docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin
+      env:
+        TOKEN: ${{ github.token }}
+    - run: make --silent publish REGISTRY="ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" VERSION="$GITHUB_REF_NAME" > dist/digests.txt
     - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
       env:
         GH_TOKEN: ${{ github.token }}

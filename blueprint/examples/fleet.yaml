@@ -5,10 +5,11 @@ metadata:
   name: fleet
   annotations:
     landscaper.gardener.cloud/operation: reconcile
+    landscaper.gardener.cloud/reconcile-if-changed: "true"
 spec:
   componentDescriptor:
     ref:
-      repositoryContext: {type: ociRegistry, baseUrl: registry.example.com/components}
+      repositoryContext: {type: ociRegistry, baseUrl: registry.example.com}
       componentName: github.com/landscaper-gardenlet/landscaper-gardenlet
       version: v0.1.0
   blueprint:
@@ -16,6 +17,7 @@ spec:
   # An unchanged run writes nothing. This one repairs drift and credentials.
   automaticReconcile:
     succeededReconcile: {interval: 6h}
+    failedReconcile: {interval: 30m}
   imports:
     targets:
     - name: seedClusters

@@ -5,14 +5,19 @@ metadata:
   name: seed-eu-3
   annotations:
     landscaper.gardener.cloud/operation: reconcile
+    landscaper.gardener.cloud/reconcile-if-changed: "true"
 spec:
   componentDescriptor:
     ref:
-      repositoryContext: {type: ociRegistry, baseUrl: registry.example.com/components}
+      repositoryContext: {type: ociRegistry, baseUrl: registry.example.com}
       componentName: github.com/landscaper-gardenlet/landscaper-gardenlet
       version: v0.1.0
   blueprint:
     ref: {resourceName: blueprint-seed}
+  # An unchanged run writes nothing. This one repairs drift and credentials.
+  automaticReconcile:
+    succeededReconcile: {interval: 6h}
+    failedReconcile: {interval: 30m}
   imports:
     targets:
     - {name: gardenCluster, target: garden}

@@ -48,7 +48,8 @@ imports:
 - {name: fleetEntry, type: data, required: false, schema: {}}
 
 importExecutions:
-- {name: job, type: GoTemplate, file: /imports.tpl}
+- {name: input, type: GoTemplate, file: /imports.tpl}
+- {name: job, type: GoTemplate, file: /artifacts.tpl}
 
 deployExecutions:
 - {name: job, type: GoTemplate, file: /deploy.tpl}

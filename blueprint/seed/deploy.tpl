@@ -11,6 +11,5 @@ deployItems:
     kind: ProviderConfiguration
     image: {{ toJson .imports.job.image }}
     importValues: {{ toJson .imports.job.importValues }}
-    {{- with .componentDescriptorDef }}
-    componentDescriptor: {{ toJson . }}
-    {{- end }}
+    # This wins over OPERATION, so that no seed is deleted along with its Installation. Only the import uninstall does that.
+    args: [reconcile]

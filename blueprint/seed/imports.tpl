@@ -1,6 +1,6 @@
 {{- /* Builds the job's imports, and refuses what can only fail later. Values leave as JSON, so text stays text. */}}
 {{- $errors := list }}
-{{- $values := omit .imports "gardenCluster" "gardenKubeconfig" "seedCluster" "fleetEntry" "job" }}
+{{- $values := omit .imports "gardenCluster" "gardenKubeconfig" "seedCluster" "fleetEntry" "input" "job" }}
 {{- range $field, $value := .imports.fleetEntry | default "" | b64dec | default "{}" | mustFromJson }}
   {{- $_ := set $values $field $value }}
 {{- end }}
@@ -35,16 +35,6 @@
   {{- $errors = append $errors "timeout may be 15m at most, since the container deployer stops waiting for the job soon after" }}
 {{- end }}
 
-{{- $image := "" }}
-{{- range dig "component" "resources" list (.cd | default dict) }}
-  {{- if eq .name "landscaper-gardenlet" }}
-    {{- $image = .access.imageReference | default (dig "globalAccess" "imageReference" "" .access) }}
-  {{- end }}
-{{- end }}
-{{- if not $image }}
-  {{- $errors = append $errors "the component has no resource landscaper-gardenlet with an imageReference" }}
-{{- end }}
-
 errors: {{ toJson $errors }}
 bindings:
-  job: {{ dict "image" $image "target" $target "importValues" $values | toJson }}
+  input: {{ dict "target" $target "values" $values | toJson }}

@@ -1,4 +1,4 @@
-# Required: the image that you built from this project's Dockerfile, with its tag or digest.
+# The image of this program, with its tag or digest. A published chart has its own release's here.
 image: ""
 imagePullPolicy: IfNotPresent
 # Names of Secrets.
@@ -38,6 +38,14 @@ seedInCluster: false
 extraArgs: []
 # Retries of a failed run. Invalid input and a refusal are never retried.
 backoffLimit: 2
+# Ends a Job, retries included, so that a pod that never starts cannot block the CronJob. A fleet with soaks may need longer.
+activeDeadlineSeconds: 21600
+
+# For a proxy or a private CA. Each is a list as in a pod.
+env: []
+envFrom: []
+extraVolumes: []
+extraVolumeMounts: []
 
 resources:
   requests:
@@ -49,3 +57,6 @@ podLabels: {}
 podAnnotations: {}
 nodeSelector: {}
 tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+priorityClassName: ""

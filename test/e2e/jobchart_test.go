@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,6 +46,30 @@ func helmInCheckout(s *seed, command string) (string, error) {
 	shell.Dir, shell.Env = "../..", append(helm.Env, "PATH="+filepath.Dir(helm.Path))
 	output, err := shell.CombinedOutput()
 	return string(output), err
+}
+
+func (s *seed) onlyJob() *batchv1.Job {
+	s.t.Helper()
+	var jobs batchv1.JobList
+	must(s.t, s.Cluster.List(s.t.Context(), &jobs, client.InNamespace(jobNamespace)))
+	if len(jobs.Items) != 1 {
+		s.t.Fatalf("there are %d Jobs", len(jobs.Items))
+	}
+	return &jobs.Items[0]
+}
+
+// guideCommands are the guide's helm commands, with another chart in place of the published one.
+func guideCommands(t *testing.T, chart string) (commands []string) {
+	t.Helper()
+	for _, command := range shellCommands(t, "job.md") {
+		if strings.HasPrefix(command, "helm ") {
+			commands = append(commands, strings.Replace(command, "oci://registry.example.com/charts/landscaper-gardenlet --version 0.1.0", chart, 1))
+		}
+	}
+	if len(commands) != 4 {
+		t.Fatalf("the guide has the helm commands %q; want install, schedule, delete and uninstall", commands)
+	}
+	return commands
 }
 
 // runJobPod has the API server admit a pod of the template, and then plays its kubelet.
@@ -102,10 +127,7 @@ func TestJobGuide(t *testing.T) {
 	s.imports.Set("deploymentConfiguration.image.tag", sandbox.GardenerVersion)
 	prepareJobNamespace(s)
 	s.markBaseline()
-	commands := slices.DeleteFunc(shellCommands(t, "job.md"), func(command string) bool { return !strings.HasPrefix(command, "helm ") })
-	if len(commands) != 4 {
-		t.Fatalf("the guide has the helm commands %q; want install, schedule, delete and uninstall", commands)
-	}
+	commands := guideCommands(t, "charts/landscaper-gardenlet --set image=registry.example.com/job:v1")
 	next := func() {
 		t.Helper()
 		if output, err := helmInCheckout(s, commands[0]); err != nil {
@@ -115,7 +137,7 @@ func TestJobGuide(t *testing.T) {
 	}
 
 	next()
-	runJobPod(s, get[batchv1.Job](t, s.Cluster, jobNamespace+"/seed-1").Spec.Template).wantExit(0)
+	runJobPod(s, s.onlyJob().Spec.Template).wantExit(0)
 	s.seedObject()
 
 	next()
@@ -136,7 +158,7 @@ func TestJobGuide(t *testing.T) {
 	if find[batchv1.CronJob](t, s.Cluster, jobNamespace+"/seed") != nil {
 		t.Error("the CronJob would install the seed again")
 	}
-	runJobPod(s, get[batchv1.Job](t, s.Cluster, jobNamespace+"/seed-3").Spec.Template).wantExit(0)
+	runJobPod(s, s.onlyJob().Spec.Template).wantExit(0)
 
 	next()
 	s.wantNothingLeft()
@@ -158,6 +180,9 @@ func TestJobChartOutsideTheSeed(t *testing.T) {
 		SetYAML("seedKubeconfig", "{secretName: seed, key: config}").
 		SetYAML("tolerations", "[{operator: Exists}]").
 		SetYAML("imagePullSecrets", `["no"]`).
+		Set("env", []sandbox.Document{{"name": "NO_PROXY", "value": note}}).
+		SetYAML("extraVolumes", "[{name: ca, secret: {secretName: garden}}]").SetYAML("extraVolumeMounts", "[{name: ca, mountPath: /ca}]").
+		SetYAML("affinity", "{nodeAffinity: {}}").Set("priorityClassName", "system-cluster-critical").
 		Set("podAnnotations.note", note)
 	install := "helm install seed charts/landscaper-gardenlet --namespace " + jobNamespace +
 		" --values '" + tempFile(t, "values.yaml", values.YAML()) + "'"
@@ -174,12 +199,28 @@ func TestJobChartOutsideTheSeed(t *testing.T) {
 		}
 	}
 
+	nameWith := func(flags string) any {
+		output, err := helmInCheckout(s, strings.Replace(install, "install", "template", 1)+flags)
+		must(t, err)
+		return documentIn(t, output).Get("metadata.name")
+	}
+	if name := nameWith(""); name != nameWith("") || name == nameWith(" --set podAnnotations.checksum=b") {
+		t.Errorf("the name %s does not follow the Job's content", name)
+	}
+
 	if output, err := helmInCheckout(s, install); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	template := get[batchv1.Job](t, s.Cluster, jobNamespace+"/seed-1").Spec.Template
+	template := s.onlyJob().Spec.Template
 	if *template.Spec.AutomountServiceAccountToken || template.Annotations["note"] != note {
 		t.Errorf("want no token and the annotation unchanged, got %v", template)
+	}
+	container := template.Spec.Containers[0]
+	if diff := cmp.Diff([]any{int64(21600), note, "/ca", "ca", "system-cluster-critical", true}, []any{
+		*s.onlyJob().Spec.ActiveDeadlineSeconds, container.Env[0].Value, container.VolumeMounts[1].MountPath, template.Spec.Volumes[1].Name,
+		template.Spec.PriorityClassName, template.Spec.Affinity != nil,
+	}); diff != "" {
+		t.Error(diff)
 	}
 	runJobPod(s, template).wantExit(0).wantStderr(`"level":`)
 	if image := s.deployment().Spec.Template.Spec.Containers[0].Image; image != sandbox.ImageRepository+":"+sandbox.GardenerVersion {
@@ -202,6 +243,6 @@ func runFleetAsAJob(f *fleet) {
 		" --set image=registry.example.com/job:v1 --set fleet.secretName=fleet"); err != nil {
 		s.t.Fatalf("%v\n%s", err, output)
 	}
-	runJobPod(s, get[batchv1.Job](s.t, s.Cluster, jobNamespace+"/fleet-1").Spec.Template).wantExit(0).wantNoWrites().
+	runJobPod(s, s.onlyJob().Spec.Template).wantExit(0).wantNoWrites().
 		wantStdout(f.rest[1].Name + "  all   Unchanged")
 }

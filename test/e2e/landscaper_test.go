@@ -21,6 +21,10 @@ import (
 // underLandscaper returns a Landscaper whose example Targets, eu-1 and so on, lead to these seeds, and whose deploy items run
 // the binary as the container deployer does. It keeps the last run of each seed.
 func underLandscaper(t *testing.T, seeds ...*seed) (*landscaper.Landscaper, map[*seed]result) {
+	return underLandscaperWith(t, func(string) *podFiles { return newPodFiles(t) }, seeds...)
+}
+
+func underLandscaperWith(t *testing.T, pull func(image string) *podFiles, seeds ...*seed) (*landscaper.Landscaper, map[*seed]result) {
 	l, byTarget, last := landscaper.New(t), map[string]*seed{}, map[*seed]result{}
 	l.Secrets["garden-kubeconfig"] = seeds[0].GardenAccess.Kubeconfig()
 	for i, s := range seeds {
@@ -28,8 +32,8 @@ func underLandscaper(t *testing.T, seeds ...*seed) (*landscaper.Landscaper, map[
 		byTarget[target], l.Secrets[target+"-kubeconfig"] = s, s.ClusterAccess.Kubeconfig()
 	}
 	l.Deploy = func(item landscaper.DeployItem) (landscaper.Values, error) {
-		s, files := byTarget[item.Target.Name], newPodFiles(t)
-		environment, err := item.LayOut(files.root, l.Component)
+		s, files := byTarget[item.Target.Name], pull(item.Configuration.Image)
+		environment, err := item.LayOut(files.root)
 		must(t, err)
 		j := s.bareCommand(item.Configuration.Args...)
 		j.exportsPath = filepath.Join(files.root, container.ExportsPath)
@@ -45,6 +49,10 @@ func TestLandscaperRunsOneSeed(t *testing.T) {
 	t.Parallel()
 	s := newSeed(t)
 	l, last := underLandscaper(t, s)
+	wantALifeUnderLandscaper(t, s, l, last)
+}
+
+func wantALifeUnderLandscaper(t *testing.T, s *seed, l *landscaper.Landscaper, last map[*seed]result) {
 	reconcile := func(field string) (landscaper.Values, error) {
 		return l.Reconcile(landscaper.Example(t, "seed", "{name: eu-1}", "{name: "+s.Name+"}", "# uninstall: eu-1", field))
 	}

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
 )
 
 // script runs a shell script in a folder, and returns its output.
@@ -47,10 +48,19 @@ func TestReleaseArchive(t *testing.T) {
 	script(t, "../..", `make release VERSION=v9.8.7 DIST="$OUT" PLATFORMS=`+runtime.GOOS+"/"+runtime.GOARCH, "OUT="+dist)
 
 	name := fmt.Sprintf("landscaper-gardenlet_v9.8.7_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
-	archive, err := os.ReadFile(filepath.Join(dist, name))
-	must(t, err)
-	if got, want := script(t, dist, "cat checksums.txt"), fmt.Sprintf("%x  %s", sha256.Sum256(archive), name); got != want {
+	bill := strings.TrimSuffix(name, ".tar.gz") + ".cdx.json"
+	var sums []string
+	for _, file := range []string{bill, name} {
+		content, err := os.ReadFile(filepath.Join(dist, file))
+		must(t, err)
+		sums = append(sums, fmt.Sprintf("%x  %s", sha256.Sum256(content), file))
+	}
+	if got, want := script(t, dist, "cat checksums.txt"), strings.Join(sums, "\n"); got != want {
 		t.Errorf("checksums.txt has %q, want %q", got, want)
+	}
+	if text := script(t, dist, "cat "+bill); !strings.Contains(text, "pkg:golang/github.com/gardener/gardener@"+sandbox.GardenerVersion) ||
+		strings.Contains(strings.ToLower(text), "cyclonedx-go") {
+		t.Errorf("want a bill with Gardener and none of the release's tools, got\n%s", text)
 	}
 	script(t, dist, "tar -xzf "+name+"; test -s LICENSE")
 	wantWorkingProgram(t, filepath.Join(dist, "landscaper-gardenlet"), "v9.8.7")
@@ -81,25 +91,4 @@ func TestGoInstall(t *testing.T) {
 // buildContext returns what .dockerignore lets through, as arguments for a shell.
 func buildContext(t *testing.T) string {
 	return strings.ReplaceAll(script(t, "../..", `sed -n 's/^!//p' .dockerignore`), "\n", " ")
-}
-
-func TestDockerfilesBuildCommand(t *testing.T) {
-	dockerfile := strings.ReplaceAll(script(t, "../..", "cat Dockerfile"), "\\\n", "")
-	build := regexp.MustCompile(`(?m)^RUN (?:--mount=\S+)?(.*go build.*)$`).FindStringSubmatch(dockerfile)
-	copied := regexp.MustCompile(`(?m)^COPY --from=build /src/(\S+)`).FindStringSubmatch(dockerfile)
-	if build == nil || copied == nil {
-		t.Fatal("the Dockerfile has no go build, or does not copy its result")
-	}
-	if image := "golang:" + script(t, "../..", `sed -n 's/^go //p' go.mod`); !strings.Contains(dockerfile, image+" ") {
-		t.Errorf("the Dockerfile does not build with %s, which go.mod asks for", image)
-	}
-
-	source := t.TempDir()
-	script(t, "../..", `tar -cf - $SOURCES | tar -C "$OUT" -xf -`, "SOURCES="+buildContext(t), "OUT="+source)
-	script(t, source, build[1], "TARGETOS="+runtime.GOOS, "TARGETARCH="+runtime.GOARCH, "VERSION=v7.6.5")
-	program := filepath.Join(source, copied[1])
-	if runtime.GOOS == "linux" && !isStatic(program) {
-		t.Error("the program needs a C library, and the image has none")
-	}
-	wantWorkingProgram(t, program, "v7.6.5")
 }

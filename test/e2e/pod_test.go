@@ -13,8 +13,8 @@ import (
 
 // podFiles is the file system of a pod that runs the job: the binary, what a test adds, and nowhere to write.
 type podFiles struct {
-	t    *testing.T
-	root string
+	t             *testing.T
+	root, program string
 	// confined runs see only these files, under another user ID. That takes root and a static binary. Other runs see them
 	// below root, as the tests' own user.
 	confined bool
@@ -22,10 +22,17 @@ type podFiles struct {
 
 func newPodFiles(t *testing.T) *podFiles {
 	t.Helper()
-	p := &podFiles{t: t, root: t.TempDir(), confined: os.Geteuid() == 0 && isStatic(binary)}
-	if program := filepath.Join(p.root, "landscaper-gardenlet"); os.Link(binary, program) != nil {
+	program := filepath.Join(t.TempDir(), "landscaper-gardenlet")
+	if os.Link(binary, program) != nil {
 		must(t, exec.Command("cp", binary, program).Run())
 	}
+	return podFilesIn(t, filepath.Dir(program), "/landscaper-gardenlet")
+}
+
+// podFilesIn takes a folder that holds the program.
+func podFilesIn(t *testing.T, root, program string) *podFiles {
+	t.Helper()
+	p := &podFiles{t: t, root: root, program: program, confined: os.Geteuid() == 0 && isStatic(filepath.Join(root, program))}
 	p.add("/dev/termination-log", nil)
 	must(t, os.Chmod(filepath.Join(p.root, "dev/termination-log"), 0o666))
 	return p
@@ -59,14 +66,14 @@ func (p *podFiles) run(j *job, uid, gid uint32, environment ...string) result {
 	p.t.Helper()
 	p.chmodFolders(0o555)
 	defer p.chmodFolders(0o755)
-	j.Env, j.Dir = environment, p.root
+	j.Path, j.Env, j.Dir = filepath.Join(p.root, p.program), environment, p.root
 	if p.confined {
 		for _, texts := range [][]string{j.Args, j.Env} {
 			for i := range texts {
 				texts[i] = strings.ReplaceAll(texts[i], p.root, "")
 			}
 		}
-		j.Path, j.Dir = "/landscaper-gardenlet", "/"
+		j.Path, j.Dir = p.program, "/"
 		j.SysProcAttr.Chroot, j.SysProcAttr.Credential = p.root, &syscall.Credential{Uid: uid, Gid: gid}
 	} else {
 		j.Env = append(j.Env, "TMPDIR="+filepath.Join(p.root, "tmp"))

@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
@@ -21,16 +20,12 @@ import (
 type Blueprint struct {
 	lsv1alpha1.Blueprint
 	internal core.Blueprint
-	folder   string
+	files    map[string][]byte
 }
 
-func readBlueprint(folder string) (*Blueprint, error) {
-	data, err := os.ReadFile(filepath.Join(folder, lsv1alpha1.BlueprintFileName))
-	if err != nil {
-		return nil, err
-	}
-	b := &Blueprint{folder: folder}
-	if err := yaml.UnmarshalStrict(data, &b.Blueprint); err != nil {
+func readBlueprint(files map[string][]byte) (*Blueprint, error) {
+	b := &Blueprint{files: files}
+	if err := yaml.UnmarshalStrict(files[lsv1alpha1.BlueprintFileName], &b.Blueprint); err != nil {
 		return nil, err
 	}
 	if err := lsv1alpha1.Convert_v1alpha1_Blueprint_To_core_Blueprint(&b.Blueprint, &b.internal, nil); err != nil {
@@ -94,9 +89,9 @@ func (b *Blueprint) execute(executions []lsv1alpha1.TemplateExecutor, input Valu
 	delete(functions, "env")
 	delete(functions, "expandenv")
 	for _, execution := range executions {
-		source, err := os.ReadFile(filepath.Join(b.folder, execution.File))
-		if err != nil {
-			return err
+		source, found := b.files[strings.TrimPrefix(execution.File, "/")]
+		if !found {
+			return fmt.Errorf("the blueprint has no file %s", execution.File)
 		}
 		parsed, err := template.New(execution.File).Funcs(functions).Option("missingkey=zero").Parse(string(source))
 		if err != nil {

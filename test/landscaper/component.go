@@ -1,70 +1,81 @@
 package landscaper
 
 import (
+	"archive/tar"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io"
 
+	cdv2 "github.com/gardener/component-spec/bindings-go/apis/v2"
+	"github.com/gardener/component-spec/bindings-go/codec"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"sigs.k8s.io/yaml"
 )
 
-// Component is what the ocm program would make of this project's component constructor.
+// Component is this project's, as a registry holds it.
 type Component struct {
-	// Descriptor has the schema v2.
+	// Descriptor has the schema v2. A test may change it.
 	Descriptor Values
-	// folders holds the input of each local resource.
-	folders map[string]string
+
+	typed    cdv2.ComponentDescriptor
+	artifact v1.Image
 }
 
-// ReadComponent reads the constructor of a checkout, with values for its variables.
-func ReadComponent(checkout string, variables map[string]string) (*Component, error) {
-	folder := filepath.Join(checkout, "component-descriptor")
-	data, err := os.ReadFile(filepath.Join(folder, "component-constructor.yaml"))
+// ReadComponent has component-spec judge the descriptor.
+func ReadComponent(artifact v1.Image) (*Component, error) {
+	var config struct{ ComponentDescriptorLayer v1.Descriptor }
+	raw, err := artifact.RawConfigFile()
+	if err := errors.Join(err, json.Unmarshal(raw, &config)); err != nil {
+		return nil, err
+	}
+	c := &Component{artifact: artifact}
+	files, err := c.unpack(config.ComponentDescriptorLayer.Digest)
 	if err != nil {
 		return nil, err
 	}
-	text := os.Expand(string(data), func(name string) string {
-		if variables[name] == "" {
-			err = fmt.Errorf("the constructor needs the variable %s", name)
-		}
-		return variables[name]
-	})
-	if err != nil {
-		return nil, err
-	}
-	var constructor struct {
-		Components [1]struct {
-			Name, Version string
-			Provider      struct{ Name string }
-			Resources     []Values
-		}
-	}
-	if err := yaml.UnmarshalStrict([]byte(text), &constructor); err != nil {
-		return nil, err
-	}
-
-	source := constructor.Components[0]
-	component := &Component{folders: map[string]string{}}
-	for _, resource := range source.Resources {
-		if input, ok := resource["input"].(Values); ok {
-			component.folders[fmt.Sprint(resource["name"])] = filepath.Join(folder, fmt.Sprint(input["path"]))
-			delete(resource, "input")
-			resource["version"], resource["relation"] = source.Version, "local"
-			resource["access"] = Values{"type": "localBlob", "localReference": resource["name"], "mediaType": input["mediaType"]}
-		}
-	}
-	component.Descriptor = Values{"meta": Values{"schemaVersion": "v2"}, "component": Values{
-		"name": source.Name, "version": source.Version, "provider": source.Provider.Name, "resources": source.Resources,
-		"repositoryContexts": []any{}, "sources": []any{}, "componentReferences": []any{},
-	}}
-	return component, nil
+	text := files["component-descriptor.yaml"]
+	return c, errors.Join(codec.Decode(text, &c.typed), yaml.Unmarshal(text, &c.Descriptor))
 }
 
 // Blueprint reads the blueprint in a resource.
 func (c *Component) Blueprint(resource string) (*Blueprint, error) {
-	folder, ok := c.folders[resource]
-	if !ok {
-		return nil, fmt.Errorf("the component has no blueprint %s", resource)
+	found, err := c.typed.GetResourcesByName(resource)
+	if err != nil {
+		return nil, fmt.Errorf("the component has no blueprint %s: %w", resource, err)
 	}
-	return readBlueprint(folder)
+	var access struct{ Digest v1.Hash }
+	if err := json.Unmarshal(found[0].Access.Raw, &access); err != nil {
+		return nil, err
+	}
+	files, err := c.unpack(access.Digest)
+	if err != nil {
+		return nil, err
+	}
+	return readBlueprint(files)
+}
+
+func (c *Component) unpack(digest v1.Hash) (map[string][]byte, error) {
+	layer, err := c.artifact.LayerByDigest(digest)
+	if err != nil {
+		return nil, err
+	}
+	content, err := layer.Uncompressed()
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	files := map[string][]byte{}
+	for archive := tar.NewReader(content); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return files, nil
+		}
+		if err == nil {
+			files[header.Name], err = io.ReadAll(archive)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 }

@@ -11,11 +11,8 @@ import (
 
 // LayOut writes the files that the container deployer gives a deploy item's pod, below root instead of /. It returns the
 // pod's environment. Anyone may read the files, and write in the exports' folder.
-func (item DeployItem) LayOut(root string, component *Component) ([]string, error) {
+func (item DeployItem) LayOut(root string) ([]string, error) {
 	files := map[string]any{container.ImportsPath: item.Configuration.ImportValues, container.TargetPath: item.Target}
-	if definition := item.Configuration.ComponentDescriptor; definition != nil && definition.Reference.RepositoryContext != nil {
-		files[container.ComponentDescriptorPath] = Values{"meta": component.Descriptor["meta"], "components": []any{component.Descriptor}}
-	}
 	var errs []error
 	for path, content := range files {
 		data, err := json.Marshal(content)

@@ -9,6 +9,7 @@ import (
 	lsv1alpha1 "github.com/gardener/landscaper/apis/core/v1alpha1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/hack/publish/artifact"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/process"
 )
@@ -19,9 +20,12 @@ const JobImage = "registry.example.com:5000/landscaper-gardenlet:v0.1.0"
 // New returns a Landscaper with this project's component and the example Targets. The caller adds Secrets and Deploy.
 func New(t testing.TB) *Landscaper {
 	t.Helper()
-	component, err := ReadComponent(checkout(t), map[string]string{
-		"VERSION": "v0.1.0", "IMAGE": JobImage, "GARDENER_VERSION": model.GardenerVersion.Original(),
-	})
+	release := artifact.Release{Checkout: checkout(t), Registry: "registry.example.com", Version: "v0.1.0", Gardener: model.GardenerVersion.Original()}
+	built, err := release.Component(JobImage)
+	if err != nil {
+		t.Fatal(err)
+	}
+	component, err := ReadComponent(built)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,7 +28,9 @@ type Values = map[string]any
 // Landscaper is one namespace of a Landscaper, with one component.
 type Landscaper struct {
 	Component *Component
-	Targets   map[string]*lsv1alpha1.Target
+	// Referenced are the descriptors of the components that it refers to.
+	Referenced []Values
+	Targets    map[string]*lsv1alpha1.Target
 	// Secrets holds the only key of each Secret.
 	Secrets map[string]string
 	// Deploy runs a deploy item and returns its exports.
@@ -74,19 +76,22 @@ func (l *Landscaper) reconcile(spec lsv1alpha1.InstallationSpec, outer scope) (V
 	if err := blueprint.judgeImports(imports); err != nil {
 		return nil, err
 	}
-	input := Values{"imports": imports, "cd": l.Component.Descriptor, "componentDescriptorDef": spec.ComponentDescriptor}
+	input := Values{"imports": imports, "cd": l.Component.Descriptor, "components": Values{"components": l.Referenced}}
 
-	var checked struct {
-		Bindings Values   `json:"bindings"`
-		Errors   []string `json:"errors"`
+	// Each execution sees the bindings of those before it.
+	for execution := range slices.Chunk(blueprint.ImportExecutions, 1) {
+		var checked struct {
+			Bindings Values   `json:"bindings"`
+			Errors   []string `json:"errors"`
+		}
+		if err := blueprint.execute(execution, input, &checked); err != nil {
+			return nil, err
+		}
+		if len(checked.Errors) > 0 {
+			return nil, errors.New(strings.Join(checked.Errors, ", "))
+		}
+		maps.Copy(imports, checked.Bindings)
 	}
-	if err := blueprint.execute(blueprint.ImportExecutions, input, &checked); err != nil {
-		return nil, err
-	}
-	if len(checked.Errors) > 0 {
-		return nil, errors.New(strings.Join(checked.Errors, ", "))
-	}
-	maps.Copy(imports, checked.Bindings)
 
 	// A failure stops only its own installation, so both run.
 	dataObjects, subinstallationErr := l.runSubinstallations(blueprint, input, spec, inner)

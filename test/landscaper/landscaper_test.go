@@ -46,7 +46,10 @@ func dryRun(t *testing.T) (*Landscaper, *[]run) {
 		if err != nil {
 			return nil, err
 		}
-		image := must(descriptor.Gardenlet(bytes.NewReader(must(json.Marshal(l.Component.Descriptor)))))
+		image, err := input.Image(in, nil)
+		if err != nil && !in.RegisterOnly {
+			return nil, err
+		}
 		g, _, err := input.Complete(in, image, nil)
 		if err != nil {
 			return nil, err
@@ -97,6 +100,9 @@ func TestDeployItemOfOneSeed(t *testing.T) {
 	got := (*runs)[0]
 	if got.DeployItem.Configuration.Image != JobImage || got.Target.Name != "eu-1" || got.Timeout.Duration != 20*time.Minute {
 		t.Errorf("image %s, target %s, timeout %s", got.DeployItem.Configuration.Image, got.Target.Name, got.Timeout)
+	}
+	if args := got.DeployItem.Configuration.Args; !slices.Equal(args, []string{"reconcile"}) || got.DeployItem.Configuration.ComponentDescriptor != nil {
+		t.Errorf("want a reconcile that needs no descriptor, got the arguments %q", args)
 	}
 	stored := string(got.DeployItem.Configuration.ImportValues)
 	if strings.Contains(stored, "eu-1-credential") || !strings.Contains(stored, "garden-credential") {
@@ -185,6 +191,7 @@ func TestFaultyInstallations(t *testing.T) {
 		{"seed", gardenSecret, "    - {name: gardenCluster, target: garden}\n" + gardenSecret, "exactly one of"},
 		{"seed", gardenSecret, "    - {name: gardenCluster, target: garden}\n", "resolves the secretRef of only one Target"},
 		{"seed", mappings, mappings + "    timeout: 15m1s\n", "15m at most"},
+		{"seed", mappings, mappings + "    deploymentConfiguration: {image: {tag: v1.155.1}}\n", "that comes from the component"},
 		{"fleet", "# uninstall: eu-2", "timeout: 1h", "15m at most"},
 		{"fleet", "# uninstall: eu-2", "uninstal: eu-2", "uninstal"},
 		{"fleet", "[[eu-1]]", "[[eu-9]]", `waves has the key "eu-9", and seeds does not`},

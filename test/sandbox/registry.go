@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net/http"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"golang.org/x/crypto/bcrypt"
 	"k8s.io/apimachinery/pkg/util/rand"
 
@@ -107,6 +110,16 @@ func (r *Registry) serve(ctx context.Context, config Document, ready func(contex
 		r.Stop()
 	}
 	return err
+}
+
+// Access is how go-containerregistry reaches a registry from StartRegistry.
+func (r *Registry) Access() []remote.Option {
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM([]byte(r.CA))
+	return []remote.Option{
+		remote.WithAuth(&authn.Basic{Username: r.Username, Password: r.Password}),
+		remote.WithTransport(&http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, DisableKeepAlives: true}),
+	}
 }
 
 // Stop ends the registry.

@@ -16,8 +16,9 @@ app.kubernetes.io/instance: {{ toJson .Release.Name }}
 {{- if and .Values.fleet .Values.fleet.secretName (or .Values.imports.secretName .Values.seedInCluster) }}
 {{- fail "fleet.secretName goes with neither imports.secretName nor seedInCluster" }}
 {{- end }}
-{{- /* With --reuse-values, a release from before this value has none. */}}
+{{- /* With --reuse-values, a release from before a value has none. */}}
 {{- $fleet := .Values.fleet | default dict -}}
+activeDeadlineSeconds: {{ .Values.activeDeadlineSeconds | default 21600 | int }}
 backoffLimit: {{ int .Values.backoffLimit }}
 podFailurePolicy:
   rules:
@@ -52,6 +53,11 @@ template:
     {{- end }}
     nodeSelector: {{ toJson .Values.nodeSelector }}
     tolerations: {{ toJson .Values.tolerations }}
+    {{- range $field := list "affinity" "topologySpreadConstraints" "priorityClassName" }}
+    {{- with get $.Values $field }}
+    {{ $field }}: {{ toJson . }}
+    {{- end }}
+    {{- end }}
     containers:
     - name: job
       image: {{ required "image is required" .Values.image | toJson }}
@@ -81,6 +87,11 @@ template:
       {{- range .Values.extraArgs }}
       - {{ toJson . }}
       {{- end }}
+      {{- range $field := list "env" "envFrom" }}
+      {{- with get $.Values $field }}
+      {{ $field }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
       resources: {{ toJson .Values.resources }}
       securityContext:
         allowPrivilegeEscalation: false
@@ -88,6 +99,9 @@ template:
         capabilities: {drop: [ALL]}
       volumeMounts:
       - {name: input, mountPath: /input, readOnly: true}
+      {{- range .Values.extraVolumeMounts }}
+      - {{ toJson . }}
+      {{- end }}
     volumes:
     - name: input
       projected:
@@ -110,4 +124,7 @@ template:
             name: {{ toJson .secretName }}
             items: [{key: {{ toJson .key }}, path: {{ $cluster }}.kubeconfig}]
         {{- end }}{{ end }}
+    {{- range .Values.extraVolumes }}
+    - {{ toJson . }}
+    {{- end }}
 {{- end }}

@@ -21,8 +21,8 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  {{- /* A Job runs once and cannot change, so each revision has its own. */}}
-  name: {{ printf "%s-%d" (include "job.name" .) .Release.Revision | toJson }}
+  {{- /* A Job runs once and cannot change, so its name is its content's. The revision makes each `helm upgrade` start one. */}}
+  name: {{ printf "%s-%s" (include "job.name" .) (print (include "job.spec" .) .Release.Revision | sha256sum | trunc 10) | toJson }}
   namespace: {{ toJson .Release.Namespace }}
   labels: {{- include "job.labels" . | nindent 4 }}
 spec: {{- include "job.spec" . | nindent 2 }}

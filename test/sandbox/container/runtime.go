@@ -1,4 +1,5 @@
-// Package container runs pods as isolated processes. A pod whose image stands for no program does nothing, and is Ready.
+// Package container runs pods as isolated processes. A pod whose image neither stands for a program nor can be pulled
+// does nothing, and is Ready.
 package container
 
 import (
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,6 +35,8 @@ type Runtime struct {
 	mu sync.Mutex
 	// programs are by the last element of an image's repository.
 	programs map[string]string
+	// registries are the only hosts from which images are pulled.
+	registries map[string][]remote.Option
 	// exposed are the loopback ports of this machine that pods can reach.
 	exposed sets.Set[int]
 	running map[client.ObjectKey]*instance
@@ -48,7 +52,8 @@ type instance struct {
 func NewRuntime(dir string, apiPort int) *Runtime {
 	return &Runtime{
 		dir: dir, apiPort: apiPort,
-		programs: map[string]string{}, exposed: sets.New(apiPort), running: map[client.ObjectKey]*instance{},
+		programs: map[string]string{}, registries: map[string][]remote.Option{},
+		exposed: sets.New(apiPort), running: map[client.ObjectKey]*instance{},
 	}
 }
 
@@ -57,6 +62,13 @@ func (r *Runtime) AddImage(name, program string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.programs[name] = program
+}
+
+// AddRegistry has the images of a host pulled and run.
+func (r *Runtime) AddRegistry(host string, options ...remote.Option) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.registries[host] = options
 }
 
 // Kill ends a pod's process by SIGKILL, as a lack of memory would.
@@ -77,17 +89,19 @@ func (r *Runtime) find(pod client.ObjectKey) (*isolate.Process, error) {
 	return nil, fmt.Errorf("the pod %s runs no process", pod)
 }
 
-func (r *Runtime) program(c *node.Container) (program string, known bool) {
+// source returns the program that stands for the container's image, or else how to pull that.
+func (r *Runtime) source(c *node.Container) (program string, pull []remote.Option, known bool) {
 	image, _ := c.Image()
+	host, _, _ := strings.Cut(c.Spec.Image, "/")
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	program, known = r.programs[image]
-	return program, known
+	pull, known = r.registries[host]
+	return r.programs[image], pull, known || r.programs[image] != ""
 }
 
 // Obstacle returns what a program's pod is missing. The others need nothing, since some mount what only their programs would make.
 func (r *Runtime) Obstacle(c *node.Container) (node.Obstacle, <-chan struct{}) {
-	if _, known := r.program(c); known {
+	if _, _, known := r.source(c); known {
 		return node.Obstacle{Waiting: c.Missing}, nil
 	}
 	return node.Obstacle{}, nil
@@ -95,7 +109,7 @@ func (r *Runtime) Obstacle(c *node.Container) (node.Obstacle, <-chan struct{}) {
 
 // Run runs the program of the container's image.
 func (r *Runtime) Run(ctx context.Context, c *node.Container) error {
-	program, known := r.program(c)
+	program, pull, known := r.source(c)
 	if !known {
 		c.SetReady(ctx, true)
 		<-ctx.Done()
@@ -107,10 +121,16 @@ func (r *Runtime) Run(ctx context.Context, c *node.Container) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(root) }()
-	if err := fillRoot(root, c); err != nil {
+	spec := r.spec(c, program, root)
+	if program == "" {
+		err = fromImage(ctx, c, &spec, pull)
+	} else {
+		err = os.Mkdir(filepath.Join(root, "tmp"), 0o700)
+	}
+	if err := errors.Join(err, fillRoot(root, c)); err != nil {
 		return err
 	}
-	code, err := r.run(ctx, c, r.spec(c, program, root))
+	code, err := r.run(ctx, c, spec)
 	if err != nil {
 		return err
 	}
@@ -163,7 +183,7 @@ func (r *Runtime) run(ctx context.Context, c *node.Container, spec isolate.Spec)
 }
 
 func fillRoot(root string, c *node.Container) error {
-	errs := []error{os.Mkdir(filepath.Join(root, "tmp"), 0o700)}
+	var errs []error
 	write := func(name string, content []byte) {
 		name = filepath.Join(root, name)
 		errs = append(errs, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, content, 0o600))

@@ -50,9 +50,24 @@ func setUp(spec Spec) error {
 		return fmt.Errorf("bringing up the loopback device: %w", err)
 	}
 	for inside, outside := range map[string]string{spec.Args[0]: spec.Program, os.DevNull: os.DevNull} {
+		if outside == "" {
+			continue
+		}
 		if err := bindFile(outside, filepath.Join(spec.Root, inside)); err != nil {
 			return fmt.Errorf("mounting %s: %w", outside, err)
 		}
+	}
+	if spec.Writable == nil {
+		return nil
+	}
+	// A mount keeps its own attributes, so the writable paths become mounts first.
+	var errs []error
+	for _, path := range append(spec.Writable, "/") {
+		path = filepath.Join(spec.Root, path)
+		errs = append(errs, unix.Mount(path, path, "", unix.MS_BIND|unix.MS_REC, ""))
+	}
+	if err := errors.Join(append(errs, unix.MountSetattr(unix.AT_FDCWD, spec.Root, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))...); err != nil {
+		return fmt.Errorf("making the root read-only: %w", err)
 	}
 	return nil
 }
@@ -110,6 +125,10 @@ func start(spec Spec) error {
 	program := &exec.Cmd{
 		Path: filepath.Join("/", spec.Args[0]), Args: spec.Args, Env: append([]string{}, spec.Env...), Dir: "/",
 		Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Chroot: spec.Root},
+	}
+	// This holds for one thread, and init never leaves the main one.
+	if err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
+		return err
 	}
 	if err := program.Start(); err != nil {
 		return err

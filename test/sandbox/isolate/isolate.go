@@ -19,11 +19,15 @@ import (
 
 // Spec is a program and its surroundings.
 type Spec struct {
-	// Program is a static executable on this machine. It appears in Root as Args[0].
+	// Program is a static executable on this machine, which appears in Root as Args[0]. Without one, Root has its own.
 	Program   string
 	Args, Env []string
 	Root      string
 	Hostname  string
+	// UID and GID are the program's. They stand for this process's own outside, and only 0 has capabilities.
+	UID, GID int
+	// Writable, unless it is nil, names the only paths in Root that the program can change.
+	Writable []string
 	// GracePeriod is the time between SIGTERM and SIGKILL.
 	GracePeriod time.Duration
 }

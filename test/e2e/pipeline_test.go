@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
+)
+
+// The test plays the runner. Of each job it runs the last step, since the others only fetch the files and the program.
+func TestThePipelineOfTheGuide(t *testing.T) {
+	t.Parallel()
+	var workflow struct {
+		Jobs map[string]struct{ Steps []struct{ Run string } }
+	}
+	text, err := os.ReadFile("../../docs/examples/pipeline.yaml")
+	must(t, err)
+	must(t, yaml.Unmarshal(text, &workflow))
+
+	s, repository := newOnePodSeed(t), t.TempDir()
+	s.imports.Delete("gardenCluster").Delete("seedCluster").Set("deploymentConfiguration.image.tag", sandbox.GardenerVersion)
+	commit := func(folder string) {
+		fleet := s.FleetFile(sandbox.Document{"name": "all", "seeds": []sandbox.Document{{"imports": s.imports}}}).Delete("defaults")
+		must(t, os.MkdirAll(folder, 0o700))
+		must(t, os.WriteFile(filepath.Join(folder, "fleet.yaml"), []byte(fleet.YAML()), 0o600))
+	}
+	commit(filepath.Join(repository, "base"))
+	s.imports.Set("componentConfiguration.logLevel", "debug")
+	commit(repository)
+	must(t, os.Symlink(binary, filepath.Join(repository, "landscaper-gardenlet")))
+
+	run := func(name string, garden, cluster sandbox.Access, exit int, summary string) {
+		t.Helper()
+		steps, summaryFile, seeds := workflow.Jobs[name].Steps, tempFile(t, "summary", ""), documentIn(t, cluster.Kubeconfig())
+		seeds.Get("contexts").([]any)[0].(map[string]any)["name"] = s.Name
+		j := s.bareCommand("-ec", steps[len(steps)-1].Run).setenv("PATH="+os.Getenv("PATH"), "RUNNER_TEMP="+t.TempDir(),
+			"GITHUB_STEP_SUMMARY="+summaryFile, "GARDEN="+garden.Kubeconfig(), "SEEDS="+seeds.YAML())
+		j.Path, j.Dir = "/bin/sh", repository
+		j.run().wantExit(exit)
+		if got, _ := os.ReadFile(summaryFile); !strings.Contains(string(got), summary) {
+			t.Errorf("the summary of %s lacks %q:\n%s", name, summary, got)
+		}
+	}
+	gardenReader, clusterReader := s.grant(s.Garden.Cluster, "garden-read-only.yaml"), s.grant(s.Cluster, "seed-read-only.yaml")
+	run("diff", sandbox.Access{}, sandbox.Access{}, 0, "logLevel: info -> debug")
+	run("status", gardenReader, clusterReader, 5, s.Name)
+	run("reconcile", s.GardenAccess, s.ClusterAccess, 0, "")
+	run("status", gardenReader, clusterReader, 0, s.Name)
+}
