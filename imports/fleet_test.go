@@ -89,7 +89,7 @@ waves:
 		"waves[2].name: is also", "waves[2].seeds: must list",
 		"b.yaml: invalid imports:\n  componentConfiguration.seedConfig.spec.ingress.domain: is the same as in",
 		"waves[1].seeds[1].imports: invalid imports:\n  componentConfiguration.seedConfig.metadata.name: is the same as in",
-		"d.yaml: invalid imports:\n  bootstrap:", "c.yaml, ", "e.yaml: line",
+		"d.yaml: invalid imports:\n  bootstrap:", "c.yaml, ", "e.yaml: not valid YAML or JSON: line 3",
 	} {
 		if err == nil || strings.Count(err.Error(), want) != 1 {
 			t.Errorf("want %q once", want)

@@ -21,15 +21,16 @@ hidden. It writes nothing, and works with read-only credentials.`,
 		Annotations: uses(importsFlags + clusterFlags + fleetFlags + "component-descriptor skip-check rollback-on-failure integration-test" + outputFlags),
 		Args:        cobra.NoArgs,
 	}
+	deletes := func() bool { return forDelete || a.flags.clusterLost }
 	one := func(ctx context.Context, job *gardenlet.Job) error {
 		makePlan := job.Plan
-		if forDelete {
+		if deletes() {
 			makePlan = job.PlanDelete
 		}
 		plan, err := makePlan(ctx)
 		return show(a, plan, changesIf(exitCode && err == nil && !plan.Empty, err), printPlan)
 	}
-	command.RunE = a.withOneIf(func() bool { return forDelete || a.flags.clusterLost }, one, func(ctx context.Context, f *fleet.Fleet) error {
+	command.RunE = a.withOneIf(deletes, one, func(ctx context.Context, f *fleet.Fleet) error {
 		plan, err := f.Plan(ctx)
 		return show(a, plan, changesIf(exitCode && err == nil && !plan.Empty, err), printFleetPlan)
 	})
@@ -38,6 +39,7 @@ hidden. It writes nothing, and works with read-only credentials.`,
 	a.flags.addTakeOver(command)
 	a.flags.addClusterLost(command)
 	command.MarkFlagsMutuallyExclusive("delete", "take-over")
+	command.MarkFlagsMutuallyExclusive("cluster-lost", "take-over")
 	return command
 }
 

@@ -32,6 +32,7 @@ func (m *markdown) flush() {
 }
 
 func (m *markdown) table(rows [][]cell) {
+	m.flush()
 	var table strings.Builder
 	for n, row := range rows {
 		if m.size+table.Len() > longestComment {

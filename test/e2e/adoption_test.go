@@ -49,7 +49,7 @@ func (s *seed) helmValuesWithExtras() sandbox.Document {
 		Set("podAnnotations.from-helm", "true").
 		SetYAML("env", `[{name: ORIGIN, value: from-helm}]`).
 		SetYAML("tolerations", `[{key: from-helm, operator: Exists}]`).
-		Set("imageVectorOverwrite", "images: [{name: from-helm, repository: registry.example.com/x}]")
+		Set("imageVectorOverwrite", "images: [{name: from-helm, repository: registry.example.com/x}]\n")
 }
 
 func (s *seed) wantAdoption() {

@@ -166,8 +166,8 @@ func (s *seed) plannedParts() map[string]any {
 	return parts
 }
 
-// isBookkeeping is true of the Deployment's revision, and of the fields that only name the configuration's ConfigMap.
+// isBookkeeping is true of the Deployment's revision and checksum, and of the fields that only name the configuration's ConfigMap.
 func isBookkeeping(field diff.Field) bool {
-	return slices.ContainsFunc([]string{"deployment.kubernetes.io/revision", "reference.resources.gardener.cloud/", "volumes[gardenlet-config]"},
+	return slices.ContainsFunc([]string{"deployment.kubernetes.io/revision", "gardener.cloud/checksum", "reference.resources.gardener.cloud/", "volumes[gardenlet-config]"},
 		func(part string) bool { return strings.Contains(field.Path, part) })
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/standin"
 )
 
 // managedByGardenlet changes the imports so that the gardenlet deploys itself, from the chart that it may already use.
@@ -38,6 +39,9 @@ func (s *seed) wantReportedWith(logLevel string) {
 	pod := s.wantHealthyNow()
 	volume := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == "gardenlet-config" })]
 	configuration := documentIn(s.t, get[corev1.ConfigMap](s.t, s.Cluster, "garden/"+volume.ConfigMap.Name).Data["config.yaml"])
+	if configuration["logLevel"] == nil {
+		configuration["logLevel"] = "info" // That is the gardenlet's default.
+	}
 	want := []any{sandbox.ImageRepository + ":" + sandbox.GardenerVersion, logLevel}
 	if diff := cmp.Diff(want, []any{pod.Spec.Containers[0].Image, configuration["logLevel"]}); diff != "" {
 		s.t.Errorf("the pod %s (-want +got):\n%s", pod.Name, diff)
@@ -57,7 +61,7 @@ func installThroughTheResource(t *testing.T, s *seed) {
 func changeThroughTheResource(t *testing.T, s *seed) {
 	s.managedByGardenlet().install()
 	s.imports.Set("componentConfiguration.logLevel", "debug")
-	s.run("plan").wantExit(0).wantNoWrites().wantStdout("logLevel: info -> debug", "pods restart")
+	s.run("plan").wantExit(0).wantNoWrites().wantStdout("logLevel: (unset) -> debug", "pods restart")
 
 	r := s.install().wantWriteOrder("garden: patch gardenlets")
 	if writes := withoutEvents(r.writes()).Where(func(r proxy.Request) bool { return r.Cluster == "seed" }); len(writes) > 0 {
@@ -112,12 +116,18 @@ func deleteWithTheResource(_ *testing.T, s *seed) {
 func adoptAResource(t *testing.T, s *seed) {
 	chart, err := s.PublishGardenletChart(t.Context())
 	must(t, err)
-	values := s.withNamespaces("garden").HelmValues().Set("selfUpgrade.deployment.helm.ociRepository.ref", chart).
-		Set("selfUpgrade.deployment.image.ref", sandbox.ImageRepository+":"+sandbox.GardenerVersion)
+	values := s.withNamespaces("garden").HelmValues().Set("selfUpgrade.deployment.helm.ociRepository.ref", chart)
 	must(t, s.InstallWithHelm(t.Context(), values))
+	s.await("the gardenlet has made its resource", func() bool { return s.resource() != nil })
+	edit(t, s.Garden, "garden/"+s.Name, func(resource *seedmanagementv1alpha1.Gardenlet) {
+		resource.Spec.Deployment.Image.Ref = new(sandbox.ImageRepository + ":" + sandbox.GardenerVersion)
+	})
 	s.await("the gardenlet has deployed itself", func() bool {
-		resource := s.resource()
-		return resource != nil && resource.Status.ObservedGeneration == resource.Generation
+		resource, d := s.resource(), s.deployment()
+		return resource.Status.ObservedGeneration == resource.Generation && d.Status.ObservedGeneration == d.Generation &&
+			d.Status.Replicas == d.Status.UpdatedReplicas && slices.ContainsFunc(s.gardenletPods(), func(pod corev1.Pod) bool {
+			return standin.CheckSeed(s.seedObject(), pod.Name) == nil
+		})
 	})
 	s.reconcile().wantRefusedBy("owner").wantStderr("managedBy: Gardenlet", "--take-over")
 
@@ -125,7 +135,7 @@ func adoptAResource(t *testing.T, s *seed) {
 	theirs.Kind = "Gardenlet"
 	s.imports, s.descriptor = over(documentIn(t, initFrom(t, asJSONText(t, theirs)).wantExit(0).stdout),
 		sandbox.Document{"gardenCluster": s.imports["gardenCluster"], "seedCluster": s.imports["seedCluster"]}), nil
-	if plan := s.run("plan", "-o", "json").wantExit(0).stdout; documentIn(t, plan)["configuration"] != nil {
+	if plan := s.run("plan", "-o", "json").wantExit(0).stdout; documentIn(t, plan)["configuration"] != nil || documentIn(t, plan)["restart"] != nil {
 		t.Errorf("the imports of that resource change a setting:\n%s", plan)
 	}
 	s.install()

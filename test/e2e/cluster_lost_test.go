@@ -29,7 +29,7 @@ func TestDeleteASeedWhoseClusterIsLost(t *testing.T) {
 	s.ageSeedLease()
 	entry, err := s.CreateBackupEntry(t.Context())
 	must(t, err)
-	deleteLost().run().wantRefusedBy("in-use")
+	deleteLost().run().wantRefusedBy("admission", "in-use")
 	s.deleteFromGarden(entry)
 	s.run("plan", "--cluster-lost").wantExit(0).wantNoWrites().wantStdout("BackupBucket/"+string(seed.UID), "ControllerInstallation/")
 

@@ -245,7 +245,9 @@ func (s *seed) wantRebootstrap(flags ...string) {
 	s.wantNoCertificateRequest()
 	if others := r.writes().Where(func(r proxy.Request) bool {
 		return !slices.Contains([]string{"certificatesigningrequests", "events"}, r.Resource) &&
-			!slices.Contains([]string{"secrets/" + storedKubeconfigKey, "deployments/garden/gardenlet"}, r.Object())
+			!slices.Contains([]string{
+				"secrets/" + storedKubeconfigKey, "secrets/garden/landscaper-gardenlet-previous-kubeconfig", "deployments/garden/gardenlet",
+			}, r.Object())
 	}); len(others) > 0 {
 		s.t.Errorf("rebootstrap has also written:\n%s", others)
 	}

@@ -231,7 +231,7 @@ func TestJobChartOutsideTheSeed(t *testing.T) {
 // runFleetAsAJob installs the chart into the canary's cluster, for a fleet that has nothing to change.
 func runFleetAsAJob(f *fleet) {
 	s := f.canary
-	f.defaults.Set("deploymentConfiguration.image.tag", sandbox.GardenerVersion)
+	f.defaults.Set("deploymentConfiguration.image.ref", sandbox.ImageRepository+":"+sandbox.GardenerVersion)
 	file := s.FleetFile(sandbox.Document{"name": "all", "seeds": []sandbox.Document{{"file": "*.yaml"}}})
 	files := map[string]string{"fleet.yaml": file.Set("defaults", f.defaults).YAML()}
 	for _, member := range f.all() {

@@ -28,9 +28,10 @@ func predecessors(live *object.Object) []int {
 			continue
 		}
 		owns := func(field string) bool { return bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+field+`"`)) }
-		// A gardenlet that applies its own chart owns only the fields that it has changed.
-		deploysItself := entry.Manager == "gardenlet" && live.GetLabels()["heritage"] != ""
-		if strings.Contains(entry.Manager, "helm") || owns("heritage") || deploysItself || live.Ref().GroupKind() == object.SecretKind && owns("data") {
+		// These apply the whole chart, and may still own only the fields that they have changed.
+		deploys := live.GetLabels()["heritage"] != "" &&
+			(entry.Manager == "gardenlet" || entry.Manager == "kustomize-controller" || strings.HasPrefix(entry.Manager, "argocd"))
+		if strings.Contains(entry.Manager, "helm") || owns("heritage") || deploys || live.Ref().GroupKind() == object.SecretKind && owns("data") {
 			indexes = append(indexes, i)
 		}
 	}

@@ -102,8 +102,8 @@ func (w *Waiter) until(ctx context.Context, what string, condition Condition) er
 			return err
 		}
 		for _, item := range missing {
-			if topic := w.Topic(item); !said[topic] {
-				said[topic], lastSaid = true, time.Now()
+			if topic := w.Topic(item); !said[topic] && !said[item] {
+				said[topic], said[item], lastSaid = true, true, time.Now()
 				log.Waiting(what, oneLine(log.Redact(item)))
 			}
 		}

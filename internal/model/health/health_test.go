@@ -1,12 +1,14 @@
 package health
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	appsv1 "k8s.io/api/apps/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -138,8 +140,10 @@ func TestJudge(t *testing.T) {
 				var want Verdict
 				if level >= c.from {
 					want = Verdict{Missing: strings.Split(c.missing, "; "), UnderWay: c.underWay}
+					// Of what is under way, only an obstacle is a fault.
+					want.Faults = slices.DeleteFunc(slices.Clone(want.Missing), func(text string) bool { return c.underWay && !strings.Contains(text, "cannot") })
 				}
-				if diff := cmp.Diff(want, Judge(view, level, nil)); diff != "" {
+				if diff := cmp.Diff(want, Judge(view, level, nil), cmpopts.EquateEmpty()); diff != "" {
 					t.Errorf("level %d (-want +got):\n%s", level, diff)
 				}
 			}

@@ -70,6 +70,13 @@ func present(ref object.Ref, data map[string]string) func(*Input) {
 	}
 }
 
+func pausedWith(ref object.Ref, note string) func(*Input) {
+	return func(in *Input) {
+		present(ref, nil)(in)
+		in.Snapshot.Live(ref).SetAnnotations(map[string]string{object.PausedAnnotation: note})
+	}
+}
+
 func absent(ref object.Ref) func(*Input) {
 	return func(in *Input) { in.Snapshot.Objects[ref] = model.Read[*object.Object](nil) }
 }
@@ -145,7 +152,7 @@ func TestWhichChecksApply(t *testing.T) {
 
 func TestARefusalListsAllAndSaysHowToWaive(t *testing.T) {
 	in := goodInput(model.ToDelete)
-	in.Snapshot.View.Deployment.Annotations = map[string]string{object.PausedAnnotation: "incident"}
+	pausedWith(known.Deployment, "incident")(in)
 	usedBy(1)(in)
 
 	got := failure.Of(Run(in, nil).Err())
@@ -169,7 +176,7 @@ func TestValidateWaivers(t *testing.T) {
 		if err := ValidateWaivers(nil, []string{name}); err != nil {
 			t.Errorf("--skip-check %s: %v", name, err)
 		}
-		starred := slices.Contains([]string{"identity", "in-use", "gardenlet-alive"}, name)
+		starred := slices.Contains([]string{"identity", "in-use", "gardenlet-alive", "cluster-lost"}, name)
 		if err := ValidateWaivers([]string{name}, nil); (err != nil) != starred {
 			t.Errorf("skipChecks: [%s]: %v", name, err)
 		}

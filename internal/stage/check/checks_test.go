@@ -86,9 +86,8 @@ func TestOwner(t *testing.T) {
 func TestPaused(t *testing.T) {
 	judge(t, "paused", model.ToRestart, []verdict{
 		{"no Deployment", func(in *Input) { in.Snapshot.View.Deployment = nil }, Passed, ""},
-		{"with no note", func(in *Input) {
-			in.Snapshot.View.Deployment.Annotations = map[string]string{object.PausedAnnotation: ""}
-		}, Refused, `/paused=""`},
+		{"with no note", pausedWith(known.Deployment, ""), Refused, `/paused=""`},
+		{"on the Gardenlet resource", pausedWith(known.Resource("eu-1"), "incident"), Refused, "Gardenlet/garden/eu-1 has the annotation"},
 		{"a paused rollout", starting(func(in *Input) { in.Snapshot.View.Deployment.Spec.Paused = true }), Refused, "rollout resume"},
 	})
 }

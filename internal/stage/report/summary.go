@@ -100,6 +100,9 @@ func (summary *Summary) addResource(action model.Action, fields []diff.Field, po
 		path, isConfiguration := strings.CutPrefix(field.Path, "spec.config.")
 		switch {
 		case isConfiguration:
+			if field.From == `""` { // The garden stores some unset fields so.
+				field.From = ""
+			}
 			if field.Path = path; !slices.ContainsFunc(summary.Configuration, func(told diff.Field) bool { return told.Path == path }) {
 				summary.Configuration = append(summary.Configuration, field)
 			}

@@ -57,7 +57,7 @@ func (c *seedController) followResource(ctx context.Context) {
 // deploySelf is Gardener's own code.
 func (g *gardenlet) deploySelf(ctx context.Context, resource *seedmanagementv1alpha1.Gardenlet) error {
 	seed, err := kubernetes.NewWithConfig(kubernetes.WithRESTConfig(g.seedAccess), kubernetes.WithDisabledCachedClient(),
-		kubernetes.WithClientOptions(client.Options{Scheme: kubernetes.SeedScheme, Mapper: g.seed.RESTMapper()}))
+		kubernetes.WithClientOptions(client.Options{Scheme: kubernetes.SeedScheme}))
 	if err != nil {
 		return err
 	}

@@ -76,10 +76,10 @@ func OpenGardenlet(ctx context.Context, g *model.Config) (*Chart, error) {
 	if ref := gardenletChartRef(g); ref != "" {
 		return Open(ctx, ref, g.Registries)
 	}
-	return embedded()
+	return loadEmbedded()
 }
 
-var embedded = sync.OnceValues(func() (*Chart, error) {
+var loadEmbedded = sync.OnceValues(func() (*Chart, error) {
 	content, err := loadFS(gardenercharts.ChartGardenlet, gardenercharts.ChartPathGardenlet)
 	if err != nil {
 		return nil, fmt.Errorf("reading the embedded chart: %w", err)

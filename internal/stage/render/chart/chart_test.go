@@ -101,7 +101,7 @@ func packaged(t *testing.T, folder string) string {
 	return must(chartutil.Save(must(loader.LoadDir(folder)), t.TempDir()))
 }
 
-func object(kind, name string) string {
+func manifest(kind, name string) string {
 	return "apiVersion: v1\nkind: " + kind + "\nmetadata:\n  name: " + name + "\n"
 }
 
@@ -110,16 +110,16 @@ func TestRenderOfAFolderAndOfItsArchive(t *testing.T) {
 		"Chart.yaml":                 chartFile + "dependencies: [{name: sub, version: 1.0.0, condition: sub.enabled}]\n",
 		"values.yaml":                "name: default\nsub: {enabled: false}\n",
 		".helmignore":                "ignored.yaml\n",
-		"crds/b.yaml":                "---\n" + object("CustomResourceDefinition", "own"),
-		"templates/a.yaml":           object("Service", "{{ .Release.Name }}-{{ .Release.Namespace }}") + "---\n# only a comment\n",
-		"templates/b.yaml":           object("ConfigMap", "{{ .Values.name }}-{{ .Capabilities.KubeVersion.Minor }}"),
+		"crds/b.yaml":                "---\n" + manifest("CustomResourceDefinition", "own"),
+		"templates/a.yaml":           manifest("Service", "{{ .Release.Name }}-{{ .Release.Namespace }}") + "---\n# only a comment\n",
+		"templates/b.yaml":           manifest("ConfigMap", "{{ .Values.name }}-{{ .Capabilities.KubeVersion.Minor }}"),
 		"templates/list.yaml":        "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Pod, metadata: {name: listed}}]}",
-		"templates/hook.yaml":        object("Pod", "hook") + "  annotations: {helm.sh/hook: test}\n",
-		"templates/ignored.yaml":     object("Pod", "ignored"),
+		"templates/hook.yaml":        manifest("Pod", "hook") + "  annotations: {helm.sh/hook: test}\n",
+		"templates/ignored.yaml":     manifest("Pod", "ignored"),
 		"templates/NOTES.txt":        "Thank you.",
 		"charts/sub/Chart.yaml":      "apiVersion: v2\nname: sub\nversion: 1.0.0\n",
-		"charts/sub/crds/c.yaml":     object("CustomResourceDefinition", "sub"),
-		"charts/sub/templates/a.yml": object("Secret", "sub"),
+		"charts/sub/crds/c.yaml":     manifest("CustomResourceDefinition", "sub"),
+		"charts/sub/templates/a.yml": manifest("Secret", "sub"),
 	})
 	for _, ref := range []string{source, packaged(t, source)} {
 		chart := must(Open(t.Context(), ref, model.Registries{}))
@@ -164,7 +164,7 @@ func TestFaultyCharts(t *testing.T) {
 		{"no version", folder(t, map[string]string{"Chart.yaml": "{apiVersion: v2, name: a, version: latest}"}), "version"},
 		{"missing dependency", folder(t, map[string]string{"Chart.yaml": chartFile + "dependencies: [{name: sub}]"}), "dependency sub"},
 		{"other Kubernetes", folder(t, map[string]string{"Chart.yaml": chartFile + "kubeVersion: <1.20"}), "needs Kubernetes <1.20"},
-		{"a character that cannot arrive", template(object("ConfigMap", "a") + `data: {b: "canary\N"}`), "data.b: has the character U+0085"},
+		{"a character that cannot arrive", template(manifest("ConfigMap", "a") + `data: {b: "canary\N"}`), "data.b: has the character U+0085"},
 		{"broken template", template("{{ nothing }}"), "templates/a.yaml"},
 		{"object without a kind", template("apiVersion: v1\nmetadata: {name: a}"), "kind"},
 		{"quoted credential", template(`{{ fail (printf "bad %q" .Values.password) }}`), "bad the value"},

@@ -252,7 +252,7 @@ func TestNodeTolerationMayNotBeSetTwice(t *testing.T) {
 }
 
 func TestAnotherChartIsNoGardenlet(t *testing.T) {
-	chart := must(Open(t.Context(), folder(t, map[string]string{"templates/a.yaml": object("ConfigMap", "a")}), model.Registries{}))
+	chart := must(Open(t.Context(), folder(t, map[string]string{"templates/a.yaml": manifest("ConfigMap", "a")}), model.Registries{}))
 	_, err := chart.Gardenlet(t.Context(), gardenlet(""), "")
 	wantFailure(t, err, failure.Invalid, chart.Source, "Deployment gardenlet")
 }
