@@ -48,7 +48,7 @@ func TestInitFromEachSource(t *testing.T) {
 	}, "---\n")
 
 	renderOf := func(t *testing.T, r result) string {
-		// With these two, the job would pull the chart, and render the Gardenlet resource.
+		// With these two, the job would render the Gardenlet resource.
 		imports := documentIn(t, r.wantExit(0).stdout).Delete("managedBy").Delete("chart")
 		return offline(t, "render", imports).wantExit(0).wantWarnings().stdout
 	}
@@ -71,6 +71,8 @@ func TestInitFromEachSource(t *testing.T) {
 			}
 		})
 	}
+
+	offline(t, "validate", documentIn(t, initFrom(t, gardenlet.YAML()).stdout)).wantExit(0)
 
 	wantFields := func(t *testing.T, source sandbox.Document, fields map[string]string) {
 		t.Helper()

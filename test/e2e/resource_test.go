@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
@@ -8,8 +9,8 @@ import (
 
 func TestInputThatAGardenletResourceCannotCarry(t *testing.T) {
 	t.Parallel()
-	chart, err := newSeed(t).PublishGardenletChart(t.Context())
-	must(t, err)
+	// Nothing answers there, and for the embedded version nothing has to.
+	chart := strings.TrimPrefix(deadAddress(t), "https://") + "/gardenlet:" + sandbox.GardenerVersion
 	good := importsForNoCluster(t).Set("managedBy", "Gardenlet").Set("chart", "oci://"+chart)
 	offline(t, "render", good).wantExit(0).wantStdout("kind: Gardenlet\n", "ref: "+chart)
 

@@ -4,6 +4,7 @@ package render
 import (
 	"context"
 	"errors"
+	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -68,7 +69,12 @@ func AddonNames(config *model.Config) *model.Desired {
 }
 
 func gardenlet(ctx context.Context, clusters cluster.Pair, config *model.Config, into *model.Desired) (*chart.Chart, error) {
-	source, err := chart.OpenGardenlet(ctx, config)
+	open := func() (*chart.Chart, error) { return chart.OpenGardenlet(ctx, config) }
+	// With no cluster, only the Gardenlet resource is shown. A chart that only the gardenlet may pull must not stop that.
+	if clusters.Seed == nil && config.Imports.ManagedBy == imports.ByGardenlet && strings.HasSuffix(config.ChartToPull(), ":"+model.GardenerVersion.Original()) {
+		open = chart.Embedded
+	}
+	source, err := open()
 	if err != nil {
 		return nil, err
 	}

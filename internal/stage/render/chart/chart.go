@@ -76,10 +76,11 @@ func OpenGardenlet(ctx context.Context, g *model.Config) (*Chart, error) {
 	if ref := gardenletChartRef(g); ref != "" {
 		return Open(ctx, ref, g.Registries)
 	}
-	return loadEmbedded()
+	return Embedded()
 }
 
-var loadEmbedded = sync.OnceValues(func() (*Chart, error) {
+// Embedded reads the gardenlet chart that is part of this program.
+var Embedded = sync.OnceValues(func() (*Chart, error) {
 	content, err := loadFS(gardenercharts.ChartGardenlet, gardenercharts.ChartPathGardenlet)
 	if err != nil {
 		return nil, fmt.Errorf("reading the embedded chart: %w", err)
