@@ -6,7 +6,6 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/failure"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/cluster"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
@@ -24,7 +23,7 @@ func ImportsFromCluster(ctx context.Context, seed *cluster.Cluster) (*scaffold.C
 	if err != nil {
 		return nil, err
 	}
-	embedded, err := chart.OpenGardenlet(ctx, &model.Config{Imports: &imports.Imports{}})
+	embedded, err := chart.Embedded()
 	if err != nil {
 		return nil, err
 	}

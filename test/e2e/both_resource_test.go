@@ -112,16 +112,13 @@ func deleteWithTheResource(_ *testing.T, s *seed) {
 	s.wantNothingLeft()
 }
 
-// The resource comes to be as Gardener's manual has it: Helm installs a gardenlet that creates its own.
+// Helm installs the first gardenlet, and a person then writes its resource.
 func adoptAResource(t *testing.T, s *seed) {
 	chart, err := s.PublishGardenletChart(t.Context())
 	must(t, err)
-	values := s.withNamespaces("garden").HelmValues().Set("selfUpgrade.deployment.helm.ociRepository.ref", chart)
-	must(t, s.InstallWithHelm(t.Context(), values))
-	s.await("the gardenlet has made its resource", func() bool { return s.resource() != nil })
-	edit(t, s.Garden, "garden/"+s.Name, func(resource *seedmanagementv1alpha1.Gardenlet) {
-		resource.Spec.Deployment.Image.Ref = new(sandbox.ImageRepository + ":" + sandbox.GardenerVersion)
-	})
+	must(t, s.InstallWithHelm(t.Context(), s.withNamespaces("garden").HelmValues()))
+	must(t, s.Garden.ApplyYAML(t.Context(), documentIn(t, fmt.Sprintf(gardenletOfGardener, s.Name, asJSONText(t, s.SeedConfig().Delete("metadata")))).
+		Set("spec.deployment.helm.ociRepository.ref", chart).Set("spec.deployment.image.ref", sandbox.ImageRepository+":"+sandbox.GardenerVersion).YAML()))
 	s.await("the gardenlet has deployed itself", func() bool {
 		resource, d := s.resource(), s.deployment()
 		return resource.Status.ObservedGeneration == resource.Generation && d.Status.ObservedGeneration == d.Generation &&
