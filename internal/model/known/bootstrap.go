@@ -14,6 +14,9 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
+// DefaultKubeconfigs are the names that Gardener gives the Secrets of a gardenClientConnection, by their fields.
+var DefaultKubeconfigs = map[string]string{"kubeconfigSecret": "gardenlet-kubeconfig", "bootstrapKubeconfig": "gardenlet-kubeconfig-bootstrap"}
+
 // TokenID is the only ID whose bootstrap token a seed's gardenlet may delete.
 func TokenID(seedName string) string {
 	return bootstraptoken.TokenID(metav1.ObjectMeta{Namespace: v1beta1constants.GardenNamespace, Name: seedName})

@@ -16,6 +16,7 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/decode"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/model/known"
 )
 
 const (
@@ -110,10 +111,7 @@ func completeConnection(values map[string]any, bootstrap seedmanagementv1alpha1.
 	if bootstrap == seedmanagementv1alpha1.BootstrapNone {
 		return
 	}
-	for key, name := range map[string]string{
-		"kubeconfigSecret":    "gardenlet-kubeconfig",
-		"bootstrapKubeconfig": "gardenlet-kubeconfig-bootstrap",
-	} {
+	for key, name := range known.DefaultKubeconfigs {
 		setDefault(values, "gardenClientConnection."+key+".name", name)
 		setDefault(values, "gardenClientConnection."+key+".namespace", v1beta1constants.GardenNamespace)
 	}

@@ -49,7 +49,23 @@ func (p *planner) wantedResource(w wanted) *object.Object {
 	if kubeconfig := live.Field("spec", "kubeconfigSecretRef"); kubeconfig != nil {
 		_ = unstructured.SetNestedField(manifest.Object, kubeconfig, "spec", "kubeconfigSecretRef")
 	}
+	leaveDefaultsOut(manifest, live)
 	return manifest
+}
+
+// leaveDefaultsOut spares a resource that someone else wrote the names that the gardenlet fills in anyway.
+func leaveDefaultsOut(manifest, live *object.Object) {
+	path := []string{"spec", "config", "gardenClientConnection"}
+	connection, _ := manifest.Field(path...).(map[string]any)
+	for key, name := range known.DefaultKubeconfigs {
+		usual := map[string]any{"namespace": v1beta1constants.GardenNamespace, "name": name}
+		if live.Field(append(path, key)...) == nil && reflect.DeepEqual(connection[key], usual) {
+			delete(connection, key)
+		}
+	}
+	if len(connection) == 0 && live.Field(path...) == nil {
+		unstructured.RemoveNestedField(manifest.Object, path...)
+	}
 }
 
 // deploysItself reports whether the chart can be left to the gardenlet. One that is down cannot read its resource.
