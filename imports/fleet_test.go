@@ -75,7 +75,7 @@ func TestAllFaultsOfAFleetAreNamedOnce(t *testing.T) {
 defaults: {timeuot: 1m, uninstall: a, deploymentConfiguration: {replicaCount: two}}
 waves:
 - {name: Canary, soak: 10, parallel: 0, seeds: [{file: "none-*.yaml"}, {}, {file: "[", imports: null}]}
-- {name: all, paralel: 2, seeds: [{file: "?.yaml", context: one}, {imports: {`+seedNamed("a")+`}}]}
+- {name: all, parallle: 2, seeds: [{file: "?.yaml", context: one}, {imports: {`+seedNamed("a")+`}}]}
 - {name: all, seeds: []}`,
 		map[string]string{
 			"a.yaml": fmt.Sprintf(domain, "a"), "b.yaml": fmt.Sprintf(domain, "b"),
@@ -85,7 +85,7 @@ waves:
 		"fleet.yaml: invalid fleet:", "defaults.timeuot: unknown field; did you mean timeout?", "defaults.uninstall: is about one seed",
 		"deploymentConfiguration.replicaCount: must be a number", "waves[0].name: must be a name", "waves[0].soak: must be a duration",
 		"waves[0].parallel: must be at least 1", "waves[0].seeds[0].file: matches no file", "waves[0].seeds[1]: must have either",
-		"waves[0].seeds[2].file: is not a valid pattern", "waves[1].paralel: unknown field", "waves[1].seeds[0].context: names one cluster",
+		"waves[0].seeds[2].file: is not a valid pattern", "waves[1].parallle: unknown field", "waves[1].seeds[0].context: names one cluster",
 		"waves[2].name: is also", "waves[2].seeds: must list",
 		"b.yaml: invalid imports:\n  componentConfiguration.seedConfig.spec.ingress.domain: is the same as in",
 		"waves[1].seeds[1].imports: invalid imports:\n  componentConfiguration.seedConfig.metadata.name: is the same as in",
@@ -128,7 +128,7 @@ func TestTheExampleFleet(t *testing.T) {
 	if err := validate(string(text)); err != nil {
 		t.Error(err)
 	}
-	for old, faulty := range map[string]string{"soak: 10m": "soak: 10", "parallel: 2": "paralel: 2", "defaults:": "defaults:\n  uninstall: a", "waves:": "wave:"} {
+	for old, faulty := range map[string]string{"soak: 10m": "soak: 10", "parallel: 2": "parallle: 2", "defaults:": "defaults:\n  uninstall: a", "waves:": "wave:"} {
 		if validate(strings.Replace(string(text), old, faulty, 1)) == nil {
 			t.Errorf("the schema accepts %s", faulty)
 		}

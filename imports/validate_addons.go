@@ -85,11 +85,12 @@ func (v *validator) manifest(path *field.Path, manifest runtime.RawExtension, se
 // deliverable refuses the text that an add-on would lose on its way through YAML, and perhaps through Helm.
 func (v *validator) deliverable(path *field.Path, content map[string]any, templated bool) {
 	decode.Rewrite(content, path, func(path *field.Path, scalar any) any {
-		if scalar == decode.Key("<<") {
+		switch text := fmt.Sprint(scalar); {
+		case scalar == decode.Key("<<"):
 			v.fault(path, "cannot be a key: YAML would take it for a merge")
-		} else if templated && strings.Contains(fmt.Sprint(scalar), "<no value>") {
+		case templated && strings.Contains(text, "<no value>"):
 			v.fault(path, "has the text <no value>, which Helm removes from all that it renders")
-		} else if templated && strings.ContainsAny(fmt.Sprint(scalar), "\u2028\u2029") {
+		case templated && strings.ContainsAny(text, "\u2028\u2029"):
 			v.fault(path, "has the character U+2028 or U+2029, at which Helm's toYaml breaks a line that it then does not indent: remove it")
 		}
 		return scalar

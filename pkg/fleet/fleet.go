@@ -144,7 +144,7 @@ func explainDefaults(err error) error {
 	if err == nil || !strings.Contains(err.Error(), " parent.") {
 		return err
 	}
-	return fmt.Errorf("%w\n  A path that starts with parent is in the defaults of the fleet or the wave, unless the seed has a parent.", err)
+	return fmt.Errorf("%w\n  A path that starts with parent is in the defaults of the fleet or the wave, unless the seed has a parent", err)
 }
 
 func (f *Fleet) choose() error {

@@ -25,23 +25,23 @@ type Group struct {
 }
 
 var builtIn = []Group{
-	{gv("", "v1"), []string{"ConfigMap", "Event", "PersistentVolumeClaim", "Pod", "Secret", "Service", "ServiceAccount"},
+	{v1Of(""), []string{"ConfigMap", "Event", "PersistentVolumeClaim", "Pod", "Secret", "Service", "ServiceAccount"},
 		[]string{"Namespace", "Node"}},
-	{gv("apiextensions.k8s.io", "v1"), nil, []string{"CustomResourceDefinition"}},
-	{gv("apps", "v1"), []string{"DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"}, nil},
-	{gv("authentication.k8s.io", "v1"), nil, []string{"SelfSubjectReview"}},
-	{gv("authorization.k8s.io", "v1"), nil, []string{"SelfSubjectAccessReview"}},
-	{gv("batch", "v1"), []string{"CronJob", "Job"}, nil},
-	{gv("certificates.k8s.io", "v1"), nil, []string{"CertificateSigningRequest"}},
-	{gv("coordination.k8s.io", "v1"), []string{"Lease"}, nil},
-	{gv("networking.k8s.io", "v1"), []string{"NetworkPolicy"}, nil},
-	{gv("policy", "v1"), []string{"PodDisruptionBudget"}, nil},
-	{gv("rbac.authorization.k8s.io", "v1"), []string{"Role", "RoleBinding"}, []string{"ClusterRole", "ClusterRoleBinding"}},
-	{gv("scheduling.k8s.io", "v1"), nil, []string{"PriorityClass"}},
+	{v1Of("apiextensions.k8s.io"), nil, []string{"CustomResourceDefinition"}},
+	{v1Of("apps"), []string{"DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"}, nil},
+	{v1Of("authentication.k8s.io"), nil, []string{"SelfSubjectReview"}},
+	{v1Of("authorization.k8s.io"), nil, []string{"SelfSubjectAccessReview"}},
+	{v1Of("batch"), []string{"CronJob", "Job"}, nil},
+	{v1Of("certificates.k8s.io"), nil, []string{"CertificateSigningRequest"}},
+	{v1Of("coordination.k8s.io"), []string{"Lease"}, nil},
+	{v1Of("networking.k8s.io"), []string{"NetworkPolicy"}, nil},
+	{v1Of("policy"), []string{"PodDisruptionBudget"}, nil},
+	{v1Of("rbac.authorization.k8s.io"), []string{"Role", "RoleBinding"}, []string{"ClusterRole", "ClusterRoleBinding"}},
+	{v1Of("scheduling.k8s.io"), nil, []string{"PriorityClass"}},
 }
 
-func gv(group, version string) schema.GroupVersion {
-	return schema.GroupVersion{Group: group, Version: version}
+func v1Of(group string) schema.GroupVersion {
+	return schema.GroupVersion{Group: group, Version: "v1"}
 }
 
 func newMapper(config *rest.Config, httpClient *http.Client, groups []Group) (meta.RESTMapper, error) {

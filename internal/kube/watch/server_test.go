@@ -67,8 +67,8 @@ func newServer(t *testing.T) *server {
 	return s
 }
 
-func (s *server) set(name, state string) { s.change(apiwatch.Modified, name, state) }
-func (s *server) remove(name string)     { s.change(apiwatch.Deleted, name, "") }
+func (s *server) set(state string)   { s.change(apiwatch.Modified, "a", state) }
+func (s *server) remove(name string) { s.change(apiwatch.Deleted, name, "") }
 
 func (s *server) change(kind apiwatch.EventType, name, state string) {
 	s.mutex.Lock()

@@ -65,7 +65,7 @@ func await(ctx context.Context, w *Waiter, condition Condition) (o outcome) {
 }
 
 func TestHowAWaitEnds(t *testing.T) {
-	becomes := func(state string) func(*server) { return func(s *server) { s.set("a", state) } }
+	becomes := func(state string) func(*server) { return func(s *server) { s.set(state) } }
 	turns := func(to network) func(*server) { return func(s *server) { s.setNetwork(to) } }
 	const odd = 10*time.Second + 123*time.Millisecond // No tick falls on it.
 
@@ -108,7 +108,7 @@ func TestHowAWaitEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := newServer(t)
-				s.set("a", "starting")
+				s.set("starting")
 				for after, event := range c.script {
 					time.AfterFunc(after, func() { event(s) })
 				}
@@ -168,7 +168,7 @@ func TestAConditionOfTimeAloneCostsNoRequests(t *testing.T) {
 func TestASignalIsNoTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, interrupted := newServer(t), errors.New("interrupted")
-		s.set("a", "starting")
+		s.set("starting")
 		ctx, interrupt := context.WithCancelCause(t.Context())
 		time.AfterFunc(time.Second, func() { interrupt(interrupted) })
 		if o := awaitReady(ctx, s); !errors.Is(o.err, interrupted) || o.took != time.Second {
@@ -208,7 +208,7 @@ func TestWhatAWaitSays(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := newServer(t)
 				for i, state := range append(c.states, "ready") {
-					time.AfterFunc(time.Duration(i)*5*time.Second, func() { s.set("a", state) })
+					time.AfterFunc(time.Duration(i)*5*time.Second, func() { s.set(state) })
 				}
 				synctest.Wait()
 				o := awaitReady(t.Context(), s, func(w *Waiter) {

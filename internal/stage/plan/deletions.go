@@ -69,10 +69,10 @@ func (d *deletions) add(action model.Action) {
 // remove deletes a live object, and waits if something can hold it.
 func (p *planner) remove(live *object.Object) model.Action {
 	action := model.Action{Verb: model.Delete, Ref: live.Ref(), Live: live}
-	switch kind := action.Ref.GroupKind(); {
-	case kind == object.NamespaceKind:
+	switch action.Ref.GroupKind() {
+	case object.NamespaceKind:
 		action.Verb, action.Until = model.DeleteIfEmpty, model.Gone
-	case kind == object.DeploymentKind:
+	case object.DeploymentKind:
 		if p.scope == model.Full {
 			action.Until = model.Gone
 		}
