@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -22,6 +23,11 @@ func main() {
 	// The libraries' own logs would repeat ours, and know nothing of our credentials.
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
+
+	// A run is short and its heap is small, so collecting half as often saves more time than it costs memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 
 	// A reader that has had enough, such as head, must not end a run halfway. Ignore would be inherited by credential plugins.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

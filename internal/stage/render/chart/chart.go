@@ -30,6 +30,17 @@ type Chart struct {
 	Source string
 
 	content *helmchart.Chart
+	// These are what its templates do with values. All seeds of a fleet share them.
+	usages func() map[string]usage
+	reads  func() *valueReads
+}
+
+func newChart(version *semver.Version, source string, content *helmchart.Chart) *Chart {
+	return &Chart{
+		Version: version, Source: source, content: content,
+		usages: sync.OnceValue(func() map[string]usage { return usages(content) }),
+		reads:  sync.OnceValue(func() *valueReads { return new(valueReads).collect(content) }),
+	}
 }
 
 // Open reads the chart at ref: a folder, a .tgz, an oci:// reference or builtin:<name>. The imports have checked its form.
@@ -65,7 +76,7 @@ func open(ctx context.Context, ref string, registries model.Registries) (*Chart,
 		}
 	}
 	// Helm's loader has refused any other version.
-	return &Chart{Version: semver.MustParse(content.Metadata.Version), Source: ref, content: content}, nil
+	return newChart(semver.MustParse(content.Metadata.Version), ref, content), nil
 }
 
 const whatAChartIs = "Name a folder with a Chart.yaml, a .tgz from `helm package`, or oci://<registry>/<repository>:<version>."
@@ -85,7 +96,7 @@ var Embedded = sync.OnceValues(func() (*Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the embedded chart: %w", err)
 	}
-	return &Chart{Version: model.GardenerVersion, Source: "embedded in this program", content: content}, nil
+	return newChart(model.GardenerVersion, "embedded in this program", content), nil
 })
 
 // gardenletChartRef is empty for the embedded chart.

@@ -37,7 +37,7 @@ const (
 // The chart is rendered once, and what the user configured is then laid over its output. So the chart's defaults
 // apply, nothing that it drops is lost, and where it drops nothing the objects are those that Helm would install.
 func (c *Chart) Gardenlet(ctx context.Context, g *model.Config, kubernetesVersion string) ([]*unstructured.Unstructured, error) {
-	uses := usages(c.content)
+	uses := c.usages()
 	wanted, err := settingsOf(g)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the configuration: %w", err)

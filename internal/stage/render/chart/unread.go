@@ -20,9 +20,7 @@ func (c *Chart) UnreadValues(path *field.Path, values map[string]any) []string {
 	if len(values) == 0 {
 		return nil
 	}
-	root := &valueReads{}
-	root.collect(c.content)
-	return root.unread(path, values)
+	return c.reads().unread(path, values)
 }
 
 // valueReads is what templates read of one value: all of it, or some of its keys.
@@ -31,24 +29,31 @@ type valueReads struct {
 	keys  map[string]*valueReads
 }
 
+// Each pattern starts with fixed text, which makes the search many times as fast.
 var (
-	// valueRead matches .Values with the keys that follow it, and the "if" around it where that is all that it serves.
-	valueRead = regexp.MustCompile(`(\bif +\$?)?\.Values\b((?:\.\w+)*)( *-?\}\})?`)
-	// keyRead matches a key that is given as text.
-	keyRead    = regexp.MustCompile(`\b(?:hasKey|index|get) +\$?\.Values +"([^"]+)"`)
-	hiddenRead = regexp.MustCompile(`\btpl\b|"Values"|\bto(Yaml|Json) +\$ `)
+	// valueRead matches .Values with the keys that follow it, or with one that is given as text, and the action's end if that is next.
+	valueRead = regexp.MustCompile(`\.Values\b(?: +"([^"]+)"|((?:\.\w+)*)( *-?\}\})?)`)
+	// hiddenReads may read any value.
+	hiddenReads = []*regexp.Regexp{regexp.MustCompile(`tpl[ (]`), regexp.MustCompile(`"Values"`), regexp.MustCompile(`to(Yaml|Json) +\$ `)}
 )
 
-func (r *valueReads) collect(content *helmchart.Chart) {
+func (r *valueReads) collect(content *helmchart.Chart) *valueReads {
 	for _, template := range content.Templates {
 		text := string(template.Data)
-		r.whole = r.whole || hiddenRead.MatchString(text)
-		for _, match := range keyRead.FindAllStringSubmatch(text, -1) {
-			r.at(match[1]).whole = true
-		}
-		for _, match := range valueRead.FindAllStringSubmatch(keyRead.ReplaceAllString(text, ""), -1) {
-			read := r.at(strings.Split(match[2], ".")[1:]...)
-			read.whole = read.whole || match[1] == "" || match[3] == ""
+		r.whole = r.whole || slices.ContainsFunc(hiddenReads, func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
+		for _, match := range valueRead.FindAllStringSubmatchIndex(text, -1) {
+			before := strings.TrimRight(text[:match[0]], " $")
+			follows := func(word string) bool { return strings.HasSuffix(before, word) }
+			switch {
+			case match[2] < 0:
+				// A value that only serves an "if" is not read as a whole.
+				read := r.at(strings.Split(text[match[4]:match[5]], ".")[1:]...)
+				read.whole = read.whole || !follows("if") || match[6] < 0
+			case follows("hasKey") || follows("index") || follows("get"):
+				r.at(text[match[2]:match[3]]).whole = true
+			default:
+				r.whole = true
+			}
 		}
 	}
 	for _, dependency := range content.Metadata.Dependencies {
@@ -61,6 +66,7 @@ func (r *valueReads) collect(content *helmchart.Chart) {
 		r.at(dependency.Name()).whole, r.at("global").whole = true, true
 		r.collect(dependency) // Its named templates may be given the parent's values.
 	}
+	return r
 }
 
 func (r *valueReads) at(keys ...string) *valueReads {
