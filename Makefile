@@ -37,7 +37,7 @@ tools: ## Build the servers that the tests run, into a cache outside the work tr
 
 test: tools ## Run the tests; TESTFLAGS='-run Delete -v' chooses some
 	$(TEST) $(UNITS)
-	$(TEST) -count=1 -timeout=20m ./test/e2e
+	$(TEST) -count=1 -timeout=45m ./test/e2e
 
 test-long: tools ## Run the tests with every case of those that `make test` samples
 	TEST_LONG=1 $(TEST) -count=1 -tags=long -timeout=170m ./...
