@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -13,7 +12,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cli"
-	_ "github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cli/quiet" // It has to act before main does.
+	_ "github.com/landscaper-gardenlet/landscaper-gardenlet/internal/cli/startup" // It has to act before main does.
 )
 
 // version is set by the linker in a release.
@@ -23,11 +22,6 @@ func main() {
 	// The libraries' own logs would repeat ours, and know nothing of our credentials.
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
-
-	// A run is short and its heap is small, so collecting half as often saves more time than it costs memory.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
 
 	// A reader that has had enough, such as head, must not end a run halfway. Ignore would be inherited by credential plugins.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

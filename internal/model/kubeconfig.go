@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/kubeconfig"
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/once"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 )
 
@@ -87,7 +88,14 @@ func (s *Snapshot) KubeconfigOf(configuration *gardenletconfigv1alpha1.Gardenlet
 	if configuration == nil || configuration.GardenClientConnection.KubeconfigSecret == nil {
 		return Kubeconfig{}
 	}
-	return ParseKubeconfig(s.Live(object.Seed.Secret(*configuration.GardenClientConnection.KubeconfigSecret)).Data(kubernetes.KubeConfig))
+	return s.KubeconfigIn(object.Seed.Secret(*configuration.GardenClientConnection.KubeconfigSecret))
+}
+
+// KubeconfigIn is the one that a Secret holds. It is parsed once, since checking a private key is slow.
+func (s *Snapshot) KubeconfigIn(secret object.Ref) Kubeconfig {
+	content := s.Live(secret).Data(kubernetes.KubeConfig)
+	parsed, _ := once.Do(&s.kubeconfigs, string(content), func() (Kubeconfig, error) { return ParseKubeconfig(content), nil })
+	return parsed
 }
 
 // CertificateExpiry is the running gardenlet's, or zero if that is unknown. The certificate outranks what the Seed says of it.

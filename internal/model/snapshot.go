@@ -4,9 +4,9 @@ import (
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	"github.com/gardener/gardener/pkg/client/kubernetes"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/once"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/redact"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/object"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/kube/ssa"
@@ -70,6 +70,8 @@ type Snapshot struct {
 	Dependents []*object.Object
 	// Definitions are the seed cluster's CustomResourceDefinitions.
 	Definitions Fact[[]*object.Object]
+
+	kubeconfigs once.Cache
 }
 
 // Live is an object that is known to exist, or nil. To know that it does not, ask Absent.
@@ -114,7 +116,7 @@ func (s *Snapshot) ExposedCredentials() (found []string) {
 		// Our Secrets also hold what messages need, such as the garden's address.
 		if live := s.Live(ref); live != nil && ref.GroupKind() != object.SecretKind {
 			found = append(found, redact.Find(live.Object)...)
-		} else if stored := ParseKubeconfig(live.Data(kubernetes.KubeConfig)); stored.Config != nil {
+		} else if stored := s.KubeconfigIn(ref); stored.Config != nil {
 			found = append(found, string(stored.Config.KeyData), stored.Config.BearerToken)
 		}
 	}

@@ -74,7 +74,7 @@ func New(options Options) (*Job, error) {
 	in.Default()
 	j := &Job{
 		Secrets: &redact.Secrets{}, options: options, imports: in,
-		sources: connect.Sources{Imports: in, Garden: options.Garden, Seed: options.Seed},
+		sources: connect.Sources{Imports: in, Garden: options.Garden, Seed: options.Seed, Parsed: &once.Cache{}},
 		waived:  slices.Concat(in.SkipChecks, options.SkipChecks), timeout: cmp.Or(options.Timeout, in.Timeout.Duration),
 	}
 	errs := []error{check.ValidateWaivers(in.SkipChecks, options.SkipChecks)}

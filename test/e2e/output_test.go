@@ -21,7 +21,7 @@ func TestTheLogHoldsOnlyWhatWeWrite(t *testing.T) {
 
 	// The metrics library speaks only on a host with no pressure files, which a test cannot count on. So this checks the order.
 	trace := command(t, "version").setenv("GODEBUG=inittrace=1").run().wantExit(0).stderr
-	silenced, speaks := strings.Index(trace, "/internal/cli/quiet @"), strings.Index(trace, "github.com/VictoriaMetrics/metrics @")
+	silenced, speaks := strings.Index(trace, "/internal/cli/startup @"), strings.Index(trace, "github.com/VictoriaMetrics/metrics @")
 	if silenced < 0 || speaks < silenced {
 		t.Errorf("the log is not silenced before the metrics library starts:\n%s", trace)
 	}

@@ -58,9 +58,11 @@ func From(ctx context.Context) *Reporter {
 	return NewReporter(&redact.Secrets{}, nil, nil)
 }
 
-// Debugf reports what only helps in finding a fault.
+// Debugf reports what only helps in finding a fault. Each request comes here, so it redacts nothing that nobody will read.
 func (r *Reporter) Debugf(format string, args ...any) {
-	r.log.Debug(r.Redact(fmt.Sprintf(format, args...)))
+	if r.log.WithFields(nil).Logger.IsLevelEnabled(logrus.DebugLevel) {
+		r.log.Debug(r.Redact(fmt.Sprintf(format, args...)))
+	}
 }
 
 // Infof reports what happens.

@@ -69,8 +69,9 @@ func (s *search) text(text string, forms []*regexp.Regexp) string {
 	return result.String()
 }
 
+// mayHoldCredential spares most lines the forms. Each form with a name has a separator between that and the value.
 func mayHoldCredential(line string) bool {
-	return hasHint(line) || slices.ContainsFunc([]string{"@", "eyJ", "earer ", "asic "}, func(hint string) bool {
+	return strings.ContainsAny(line, "=:< \t") && hasHint(line) || slices.ContainsFunc([]string{"@", "eyJ", "earer ", "asic "}, func(hint string) bool {
 		return strings.Contains(line, hint)
 	})
 }

@@ -28,6 +28,8 @@ type Sources struct {
 	Garden, Seed *rest.Config
 	// Resolved is the Target that Landscaper's container deployer has resolved, if any.
 	Resolved *kubeconfig.Resolved
+	// Parsed keeps the kubeconfigs of the Targets, since checking a private key is slow. It may be nil.
+	Parsed *once.Cache
 }
 
 // config is nil for a seed cluster that the garden has to lead to, or that is not needed.
@@ -47,7 +49,7 @@ func (s Sources) config(side object.Side) (*rest.Config, error) {
 		return nil, failure.Invalid.New("%sCluster: there is no kubeconfig for the %[1]s cluster", side).
 			WithRemedy("Name both clusters in the imports, or with --garden-kubeconfig and --seed-kubeconfig. $KUBECONFIG is never used.")
 	}
-	config, err := kubeconfig.FromTarget(target, s.Resolved)
+	config, err := once.Do(s.Parsed, object.Hash(target), func() (*rest.Config, error) { return kubeconfig.FromTarget(target, s.Resolved) })
 	if err != nil {
 		return nil, fmt.Errorf("%sCluster: %w", side, err)
 	}

@@ -55,7 +55,7 @@ func (p *planner) currentCredentials(configuration *gardenletconfigv1alpha1.Gard
 		connection: configuration.GardenClientConnection, podAnnotations: map[string]string{}, server: s.Setting.Garden,
 		secret: object.Seed.Secret(*configuration.GardenClientConnection.KubeconfigSecret), stored: s.KubeconfigOf(configuration),
 	}
-	if c.previous = model.ParseKubeconfig(s.Live(known.PreviousKubeconfig).Data(kubernetes.KubeConfig)); len(c.previous.Content) == 0 {
+	if c.previous = s.KubeconfigIn(known.PreviousKubeconfig); len(c.previous.Content) == 0 {
 		c.previous = model.ParseKubeconfig(s.Live(c.secret).Data(legacyPreviousKey))
 	}
 	c.moving = len(c.previous.Content) > 0
