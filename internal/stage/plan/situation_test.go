@@ -207,7 +207,7 @@ func as[T any](live *object.Object) *T {
 }
 
 func (s *situation) snapshot(purpose model.Purpose) *model.Snapshot {
-	snapshot := s.facts
+	snapshot := &s.facts
 	snapshot.Setting.Purpose, snapshot.Objects = purpose, map[object.Ref]model.Fact[*object.Object]{}
 	var err error
 	snapshot.Inventory, err = inventory.Parse(s.live[known.Inventory])
@@ -222,7 +222,7 @@ func (s *situation) snapshot(purpose model.Purpose) *model.Snapshot {
 	snapshot.View.Seed = as[gardencorev1beta1.Seed](s.live[seedRef])
 	snapshot.View.Lease = as[coordinationv1.Lease](s.live[known.SeedLease(seedName)])
 	snapshot.Running = model.ConfigurationIn(s.live[model.Mounted(s.live[known.Deployment])[model.ConfigVolume]])
-	return &snapshot
+	return snapshot
 }
 
 // reconcile stands in for the dry runs with servers that add no defaults.
