@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -27,6 +28,19 @@ func (c *Cluster) Logs(ctx context.Context, pod *corev1.Pod, container string, l
 		return "", err
 	}
 	return strings.TrimSpace(string(logs)), nil
+}
+
+// Serves reports whether the cluster has a kind. It takes one small request, where the mapper would read all of discovery.
+func (c *Cluster) Serves(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
+	server, err := discovery.NewDiscoveryClientForConfigAndClient(c.Config, c.httpClient)
+	if err != nil {
+		return false, err
+	}
+	group, err := server.ServerResourcesForGroupVersionWithContext(ctx, kind.GroupVersion().String())
+	if err != nil {
+		return false, IgnoreAbsent(err)
+	}
+	return slices.ContainsFunc(group.APIResources, func(resource metav1.APIResource) bool { return resource.Kind == kind.Kind }), nil
 }
 
 // Contents lists the metadata of everything in a namespace but its Events.

@@ -100,8 +100,9 @@ func Registration(ctx context.Context, clusters cluster.Pair, s *model.Snapshot,
 // tryActions makes a dry run of each write that has had none, and returns the objections of quotas and policies.
 func tryActions(ctx context.Context, clusters cluster.Pair, s *model.Snapshot, actions []model.Action) ([]error, error) {
 	objections, err := parallel.Map(ctx, actions, func(ctx context.Context, action model.Action) (objection, err error) {
-		if s.Live(action.Ref.Side.Ref(object.NamespaceKind, "", action.Ref.Namespace)).Terminating() {
-			return nil, nil // The run waits until that is gone.
+		// The run has yet to make such a namespace. Until then a server judges nothing in it, and is slow to say so.
+		if namespace := action.Ref.Side.Ref(object.NamespaceKind, "", action.Ref.Namespace); s.Absent(namespace) || s.Live(namespace).Terminating() {
+			return nil, nil
 		}
 		switch err := tryAction(ctx, clusters, action); {
 		case cluster.IsRefused(err):

@@ -59,9 +59,8 @@ func (r *reader) reviewStart(start *model.Start, review *model.Review) {
 		return nil
 	})
 	learn(r, &review.Shoots, r.shoots)
-	learn(r, &review.ServesAutoscalers, func(context.Context) (bool, error) {
-		_, err := r.clusters.Seed.RESTMapper().RESTMapping(known.AutoscalerKind)
-		return err == nil, cluster.IgnoreAbsent(err)
+	learn(r, &review.ServesAutoscalers, func(ctx context.Context) (bool, error) {
+		return r.clusters.Seed.Serves(ctx, known.AutoscalerKind.WithVersion("v1"))
 	})
 	withRole := func(side object.Side, role string) query[[]*object.Object] {
 		return r.metadata(side.Ref(object.SecretKind, v1beta1constants.GardenNamespace, ""), client.MatchingLabels{v1beta1constants.GardenRole: role})
