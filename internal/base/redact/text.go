@@ -20,48 +20,51 @@ const (
 
 var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(-----END [A-Z ]*-----|$)`)
 
-// inProse are the forms by which a credential shows in a line of any text. The group "value" is the credential, provided
-// that the group "name", if there is one, suggests so.
-var inProse = compile(
+// form is a way in which a credential shows in a line. The group "value" is the credential, provided that the group
+// "name", if there is one, suggests so.
+type form struct {
+	// sign is in every match. It spares the pattern most long lines, such as a certificate in base64.
+	sign    string
+	pattern *regexp.Regexp
+}
+
+// inProse are the forms of any text.
+var inProse = []form{
 	// https://user:password@host and https://token@host
-	`://(?:[^/\s:@]*:(?P<value>[^/\s]+)|(?P<value>[^/\s:@]+))@`,
+	{"@", regexp.MustCompile(`://(?:[^/\s:@]*:(?P<value>[^/\s]+)|(?P<value>[^/\s:@]+))@`)},
 	// user:password@host, but not image:tag@sha256:digest, nor host:port/path@more
-	`[^\s@]+@sha\d+:|:(?P<value>[^\s"/]+|\d*[^\d\s"/][^\s"]*)@`,
-	// Authorization: Bearer token, and a JSON Web Token
-	`(?i:\b(?:bearer|basic)) (?P<value>[\w.~+/=-]{16,})|(?P<value>\beyJ[\w-]+\.eyJ[\w.-]+)`,
+	{"@", regexp.MustCompile(`[^\s@]+@sha\d+:|:(?P<value>[^\s"/]+|\d*[^\d\s"/][^\s"]*)@`)},
+	// Authorization: Bearer token
+	{" ", regexp.MustCompile(`(?i:\b(?:bearer|basic)) (?P<value>[\w.~+/=-]{16,})`)},
+	// A JSON Web Token
+	{".eyJ", regexp.MustCompile(`(?P<value>\beyJ[\w-]+\.eyJ[\w.-]+)`)},
 	// password=value, "password": "value" and <password>value</password>
-	settingName+`=`+settingValue,
-	`"`+settingName+`" *: *(?:`+quotedValue+`)`,
-	`<`+settingName+`>(?P<value>[^<]+)</`,
-)
+	{"=", regexp.MustCompile(settingName + `=` + settingValue)},
+	{`"`, regexp.MustCompile(`"` + settingName + `" *: *(?:` + quotedValue + `)`)},
+	{"</", regexp.MustCompile(`<` + settingName + `>(?P<value>[^<]+)</`)},
+}
 
 // inFiles adds the forms of scripts and configuration files. In a message they would take the reason out of "token: expired".
-var inFiles = slices.Concat(inProse, compile(
+var inFiles = slices.Concat(inProse, []form{
 	// --password value
-	`(?:^|\s)--`+settingName+` +(?:`+quotedValue+`|(?P<value>[^\s"'-]\S*))`,
+	{"--", regexp.MustCompile(`(?:^|\s)--` + settingName + ` +(?:` + quotedValue + `|(?P<value>[^\s"'-]\S*))`)},
 	// password: value, password = value, and in a line of two words, password value
-	`^[\s#;-]*`+settingName+`(?:[ \t]*:[ \t]+|[ \t]+=[ \t]*|=[ \t]+)(?P<value>\S.*?)\s*$`,
-	`^\s*`+settingName+`[ \t]+(?P<value>\S+)\s*$`,
-))
-
-func compile(patterns ...string) []*regexp.Regexp {
-	compiled := make([]*regexp.Regexp, len(patterns))
-	for i, pattern := range patterns {
-		compiled[i] = regexp.MustCompile(pattern)
-	}
-	return compiled
-}
+	{"", regexp.MustCompile(`^[\s#;-]*` + settingName + `(?:[ \t]*:[ \t]+|[ \t]+=[ \t]*|=[ \t]+)(?P<value>\S.*?)\s*$`)},
+	{"", regexp.MustCompile(`^\s*` + settingName + `[ \t]+(?P<value>\S+)\s*$`)},
+})
 
 // Text hides the credentials that show by their form in a message. Secrets also hides those that it was told of.
 func Text(message string) string { return new(search).text(message, inProse) }
 
-func (s *search) text(text string, forms []*regexp.Regexp) string {
+func (s *search) text(text string, forms []form) string {
 	text = privateKey.ReplaceAllStringFunc(text, s.hide)
 	var result strings.Builder
 	for line := range strings.Lines(text) {
 		if mayHoldCredential(line) {
 			for _, form := range forms {
-				line = s.matches(line, form)
+				if strings.Contains(line, form.sign) {
+					line = s.matches(line, form.pattern)
+				}
 			}
 		}
 		result.WriteString(line)
@@ -76,11 +79,11 @@ func mayHoldCredential(line string) bool {
 	})
 }
 
-func (s *search) matches(line string, form *regexp.Regexp) string {
+func (s *search) matches(line string, pattern *regexp.Regexp) string {
 	var result strings.Builder
 	copied := 0
-	for _, match := range form.FindAllStringSubmatchIndex(line, -1) {
-		for i, group := range form.SubexpNames() {
+	for _, match := range pattern.FindAllStringSubmatchIndex(line, -1) {
+		for i, group := range pattern.SubexpNames() {
 			start, end := match[2*i], match[2*i+1]
 			if group == "name" && !namesCredential(line[start:end]) {
 				break
