@@ -32,7 +32,7 @@ func (r *run) renderOffline(ctx context.Context, j *Job, imageIsOptional bool) (
 	if j.imports.Shoot != nil {
 		r.log.Warn("What the Shoot supplies is neither shown nor checked here: plan does both")
 	}
-	return render.All(ctx, cluster.Pair{}, j.config, nil)
+	return render.All(ctx, cluster.Pair{}, j.config, nil, nil)
 }
 
 // Diff is Plan with no cluster, as if another job's input were running. That job is nil for a new seed.

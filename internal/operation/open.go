@@ -3,6 +3,7 @@ package operation
 import (
 	"context"
 	"errors"
+	"sync"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/utils"
@@ -28,8 +29,9 @@ func (r *run) open(ctx context.Context) error {
 	if err := r.needInput(); err != nil {
 		return err
 	}
-	return r.step("Connecting to the clusters", func() (err error) {
-		if err := r.connect(ctx); err != nil {
+	return r.step("Connecting to the clusters", func() error {
+		early, err := r.connectAndRender(ctx)
+		if err != nil {
 			return err
 		}
 		if err := r.completeSetting(ctx); err != nil {
@@ -37,7 +39,7 @@ func (r *run) open(ctx context.Context) error {
 		}
 		switch config := r.desired.Config; r.setting.Purpose {
 		case model.ToReconcile:
-			r.desired, err = render.All(ctx, r.clusters, config, r.setting.Shoot)
+			r.desired, err = render.All(ctx, r.clusters, config, r.setting.Shoot, early)
 		case model.ToDelete:
 			r.desired = render.Names(ctx, r.clusters, config)
 		default:
@@ -59,6 +61,17 @@ func (r *run) needInput() error {
 	default:
 		return nil
 	}
+}
+
+// connectAndRender uses the time of the handshakes, in which the processor would be idle.
+func (r *run) connectAndRender(ctx context.Context) (early render.Manifests, err error) {
+	var rendering sync.WaitGroup
+	if config := r.desired.Config; r.setting.Purpose == model.ToReconcile {
+		rendering.Go(func() { early = render.Early(ctx, config) })
+	}
+	err = r.connect(ctx)
+	rendering.Wait()
+	return early, err
 }
 
 // connect reaches both clusters. A faulty kubeconfig stops it before any request.

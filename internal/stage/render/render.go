@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/imports"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/base/progress"
@@ -17,8 +18,27 @@ import (
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/internal/stage/render/chart"
 )
 
-// All renders what a reconcile applies. The Shoot may be nil.
-func All(ctx context.Context, clusters cluster.Pair, config *model.Config, shoot *gardencorev1beta1.Shoot) (_ *model.Desired, err error) {
+// Manifests are the objects of the gardenlet's chart.
+type Manifests []*unstructured.Unstructured
+
+// Early renders the gardenlet's chart where that needs no cluster, so that it can be done while the job connects.
+// Otherwise, and after an error, it gives nil, and leaves the work and the error to All.
+func Early(ctx context.Context, config *model.Config) Manifests {
+	if config.Imports.Shoot != nil || config.Imports.RegisterOnly || !chart.IsEmbedded(config) {
+		return nil
+	}
+	source, err := chart.Embedded()
+	if err != nil {
+		return nil
+	}
+	manifests, _ := source.Gardenlet(ctx, config, "")
+	return manifests
+}
+
+// All renders what a reconcile applies. The Shoot and the early manifests may be nil.
+func All(
+	ctx context.Context, clusters cluster.Pair, config *model.Config, shoot *gardencorev1beta1.Shoot, early Manifests,
+) (_ *model.Desired, err error) {
 	in := config.Imports
 	desired := &model.Desired{Config: config, BackupData: in.SeedBackupCredentials}
 	if shoot != nil && in.Shoot.CopyBackupCredentials && config.Configuration.SeedConfig.Spec.Backup != nil {
@@ -32,7 +52,7 @@ func All(ctx context.Context, clusters cluster.Pair, config *model.Config, shoot
 	if in.RegisterOnly {
 		return desired, nil
 	}
-	source, chartErr := gardenlet(ctx, clusters, config, desired)
+	source, chartErr := gardenlet(ctx, clusters, config, early, desired)
 	if chartErr == nil {
 		progress.From(ctx).Warn(source.UnreadSettings(config)...)
 		if in.ManagedBy == imports.ByGardenlet {
@@ -53,7 +73,7 @@ func Names(ctx context.Context, clusters cluster.Pair, config *model.Config) *mo
 	embedded, in := *config, *config.Imports
 	in.Chart = ""
 	embedded.Imports, embedded.Image = &in, model.Image{}
-	if _, err := gardenlet(ctx, clusters, &embedded, desired); err != nil {
+	if _, err := gardenlet(ctx, clusters, &embedded, nil, desired); err != nil {
 		progress.From(ctx).Debugf("Only the inventory tells what is ours, since the embedded chart does not render: %v", err)
 	}
 	return desired
@@ -68,7 +88,7 @@ func AddonNames(config *model.Config) *model.Desired {
 	return desired
 }
 
-func gardenlet(ctx context.Context, clusters cluster.Pair, config *model.Config, into *model.Desired) (*chart.Chart, error) {
+func gardenlet(ctx context.Context, clusters cluster.Pair, config *model.Config, manifests Manifests, into *model.Desired) (*chart.Chart, error) {
 	open := func() (*chart.Chart, error) { return chart.OpenGardenlet(ctx, config) }
 	// With no cluster, only the Gardenlet resource is shown. A chart that only the gardenlet may pull must not stop that.
 	if clusters.Seed == nil && config.Imports.ManagedBy == imports.ByGardenlet && strings.HasSuffix(config.ChartToPull(), ":"+model.GardenerVersion.Original()) {
@@ -78,9 +98,10 @@ func gardenlet(ctx context.Context, clusters cluster.Pair, config *model.Config,
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := source.Gardenlet(ctx, config, clusters.SeedVersion())
-	if err != nil {
-		return nil, err
+	if manifests == nil {
+		if manifests, err = source.Gardenlet(ctx, config, clusters.SeedVersion()); err != nil {
+			return nil, err
+		}
 	}
 	into.ChartVersion = source.Version
 	for _, manifest := range manifests {

@@ -99,6 +99,9 @@ var Embedded = sync.OnceValues(func() (*Chart, error) {
 	return newChart(model.GardenerVersion, "embedded in this program", content), nil
 })
 
+// IsEmbedded reports whether the gardenlet's chart is the embedded one. That renders the same for every version of Kubernetes.
+func IsEmbedded(g *model.Config) bool { return gardenletChartRef(g) == "" }
+
 // gardenletChartRef is empty for the embedded chart.
 func gardenletChartRef(g *model.Config) string {
 	switch {

@@ -281,3 +281,17 @@ func BenchmarkGardenlet(b *testing.B) {
 		must(must(OpenGardenlet(b.Context(), g)).Gardenlet(b.Context(), g, "v1.34.3"))
 	}
 }
+
+// The job renders this chart before it knows the cluster.
+func TestTheEmbeddedChartDoesNotAskForTheKubernetesVersion(t *testing.T) {
+	t.Parallel()
+	content := must(Embedded()).content
+	if wanted := content.Metadata.KubeVersion; wanted != "" || len(content.Raw) == 0 {
+		t.Errorf("the chart has %d files, and wants Kubernetes %q", len(content.Raw), wanted)
+	}
+	for _, file := range content.Raw {
+		if strings.Contains(string(file.Data), "Capabilities") {
+			t.Errorf("%s reads the cluster's capabilities, so render.Early must go", file.Name)
+		}
+	}
+}
