@@ -11,7 +11,6 @@ import (
 	gardenletconfigv1alpha1 "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/proxy"
@@ -204,9 +203,7 @@ func TestChangingAFleet(t *testing.T) {
 				return j
 			}, func(int) {
 				for _, s := range f.all() {
-					if find[coordinationv1.Lease](t, s.Cluster, lockKey) != nil {
-						expireLock(s)
-					}
+					expireLock(s)
 				}
 				f.install()
 				f.wantOneRestartEach(before)

@@ -11,6 +11,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // mostWrites is more than any operation makes.
@@ -119,12 +120,14 @@ func sampleKillPoint(t *testing.T, writes int) int {
 	return n
 }
 
-// expireLock spares a test the wait for the Lease of a run that is gone.
+// expireLock spares a test the wait for the Lease of a run that is gone. That run's last request may still be releasing it.
 func expireLock(s *seed) {
 	s.t.Helper()
-	edit(s.t, s.Cluster, lockKey, func(lease *coordinationv1.Lease) {
+	if lease := find[coordinationv1.Lease](s.t, s.Cluster, lockKey); lease != nil {
+		patch := client.MergeFrom(lease.DeepCopy())
 		lease.Spec.RenewTime = new(metav1.NewMicroTime(time.Now().Add(-time.Minute)))
-	})
+		must(s.t, client.IgnoreNotFound(s.Cluster.Patch(s.t.Context(), lease, patch)))
+	}
 }
 
 // wantNoRemainsOfARun fails the test if an installed seed has the lock, bootstrap credentials, or an old configuration.

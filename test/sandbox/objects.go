@@ -160,13 +160,15 @@ func remove(ctx context.Context, server metadata.Interface, object Object) error
 }
 
 // finalizeNamespace spares an empty namespace the 5 s that its controller waits. Once the controller may have begun, it has to
-// finish: it deletes by the namespace's name, and would sweep the next lease's namespace of that name.
+// finish: it deletes by the namespace's name, and would sweep the next lease's namespace of that name. For a young
+// namespace it may begin at once, since its wait for an earlier one of that name may just be ending.
 func (c *Cluster) finalizeNamespace(ctx context.Context, object Object) error {
 	namespace := &corev1.Namespace{}
 	if err := c.Get(ctx, client.ObjectKey{Name: object.Name}, namespace); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if since := namespace.DeletionTimestamp; since == nil || time.Since(since.Time) > 3*time.Second {
+	since := namespace.DeletionTimestamp
+	if since == nil || time.Since(since.Time) > 3*time.Second || since.Sub(namespace.CreationTimestamp.Time) < 7*time.Second {
 		return nil
 	}
 	namespace.Finalizers, namespace.Spec.Finalizers = nil, nil

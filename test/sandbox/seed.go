@@ -11,10 +11,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gardener/gardener/pkg/apis/core"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/bootstraptoken"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/container"
 	"github.com/landscaper-gardenlet/landscaper-gardenlet/test/sandbox/node"
@@ -137,14 +140,33 @@ func (s *Seed) Release(ctx context.Context) error {
 		reset.Go(func() { s.landscape.returnCluster(ctx, s.Cluster) })
 	}
 
-	all, err := s.Garden.Objects(ctx)
-	if err == nil {
-		err = s.Garden.purge(ctx, all, s.own)
-	}
+	err := s.clearGarden(ctx)
 	if err != nil {
 		err = fmt.Errorf("clearing the garden of %s: %w", s.Name, err)
 	}
 	return errors.Join(append(s.failures, err)...)
+}
+
+// clearGarden also removes the Seed's ControllerInstallations, which name it only in their spec.
+func (s *Seed) clearGarden(ctx context.Context) error {
+	all, err := s.Garden.Objects(ctx)
+	if err != nil {
+		return err
+	}
+	var installations gardencorev1beta1.ControllerInstallationList
+	if err := s.Garden.List(ctx, &installations, client.MatchingFields{core.SeedRefName: s.Name}); err != nil {
+		return err
+	}
+	return s.Garden.purge(ctx, all, func(objects Objects) Objects {
+		own := s.own(objects)
+		for _, installation := range installations.Items {
+			key := "controllerinstallations.core.gardener.cloud/" + installation.Name
+			if object, exists := objects[key]; exists {
+				own[key] = object
+			}
+		}
+		return own
+	})
 }
 
 func (s *Seed) atRelease(stop func()) {
