@@ -61,6 +61,7 @@ var lives = []life{
 		{"a Seed that never turns healthy", rollBackAnUnhealthySeed},
 		{"a rollback that itself fails", failToRollBack},
 		{"a kill after a write", killARollback},
+		{"a change that another run began", rollBackWhatAnotherRunBegan},
 	}},
 	{"canary", []lifeScenario{
 		{"one that crashes is rolled back", stopAtACanaryThatCrashes},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -165,6 +166,21 @@ func killARollback(_ *testing.T, s *seed) {
 		s.wantBack(old)
 		killed = killed && long() && !s.t.Failed()
 	}
+}
+
+// The second run has no pods to start, so it writes the Seed itself, beside an old leader that never restarts.
+func rollBackWhatAnotherRunBegan(_ *testing.T, s *seed) {
+	old := s.installWorking()
+	s.imports.SetYAML(seedSpecPath+".taints", "[{key: new}]")
+	cause := s.withOtherChanges().crashAtOnce()
+	first := s.operation("RECONCILE", rollbackFlag).start()
+	first.awaitLog("updated Deployment")
+	first.signal(syscall.SIGKILL)
+	first.wait()
+	expireLock(s)
+
+	s.reconcile(rollbackFlag).wantStderr("Writing the Seed").wantRolledBack(cause)
+	s.wantBack(old)
 }
 
 func rollBackAnAdoption(t *testing.T, s *seed) {

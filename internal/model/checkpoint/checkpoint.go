@@ -24,8 +24,9 @@ type Checkpoint struct {
 	FormatVersion int `json:"formatVersion"`
 	// Version is the gardenlet's.
 	Version string `json:"version"`
-	// SeedSpec and SeedAnnotations are the Seed's.
+	// These three are the Seed's.
 	SeedSpec        gardencorev1beta1.SeedSpec `json:"seedSpec"`
+	SeedLabels      map[string]string          `json:"seedLabels,omitempty"`
 	SeedAnnotations map[string]string          `json:"seedAnnotations,omitempty"`
 	Objects         []Entry                    `json:"objects"`
 }
@@ -44,7 +45,10 @@ type Entry struct {
 
 // New begins a checkpoint for a Seed on which a gardenlet has reported.
 func New(seed *gardencorev1beta1.Seed) *Checkpoint {
-	return &Checkpoint{FormatVersion: format, Version: seed.Status.Gardener.Version, SeedSpec: seed.Spec, SeedAnnotations: seed.Annotations}
+	return &Checkpoint{
+		FormatVersion: format, Version: seed.Status.Gardener.Version,
+		SeedSpec: seed.Spec, SeedLabels: seed.Labels, SeedAnnotations: seed.Annotations,
+	}
 }
 
 // Add records an object, which may be nil, unless an earlier state of it is recorded. It returns the entry.

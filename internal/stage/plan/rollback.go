@@ -10,6 +10,7 @@ import (
 	corevalidation "github.com/gardener/gardener/pkg/api/core/validation"
 	"github.com/gardener/gardener/pkg/apis/core"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -144,12 +145,29 @@ func (p *planner) rollback(w wanted, saved *checkpoint.Checkpoint) *model.Recove
 		Name: "the rollback", Outcome: "the change was rolled back, and the Seed is healthy again",
 		Remedy: "Mend the cause in the imports, and run again.",
 		Steps: []model.Step{
-			newStep("Putting the previous objects back", replaced, append(objects, addons...), deployment),
+			newStep("Putting the previous objects back", replaced, append(objects, addons...), deployment, p.restoreSeed(w.seed, saved)),
 			newStep("Waiting for the previous gardenlet", deployed, p.await(model.Healthy)),
 			newStep("Removing what the change has added", slices.Concat(narrowing, created, p.restoreAnnotations(w.seed, saved)),
 				p.restoreInventory(saved, staying), model.Batch{dropCheckpoint}),
 		},
 	}
+}
+
+// restoreSeed is for a change that an earlier run began. A run that finds the Deployment changed writes the Seed itself,
+// and an old pod that has led throughout never writes it back. A cordon stays.
+func (p *planner) restoreSeed(w wantedSeed, saved *checkpoint.Checkpoint) model.Batch {
+	ref := known.Seed(p.seedName)
+	if p.unfinishedCheckpoint() == nil || p.snapshot.Live(ref) == nil {
+		return nil
+	}
+	seed := &gardencorev1beta1.Seed{ObjectMeta: metav1.ObjectMeta{Labels: saved.SeedLabels}, Spec: saved.SeedSpec}
+	previous := wantedSeed{earlier: w.claims.Union(w.earlier)}
+	previous.earlier.Annotations = nil
+	for _, taint := range seed.Spec.Taints {
+		previous.earlier.Taints = append(previous.earlier.Taints, taint.Key)
+	}
+	previous.merge(w.manifest, object.New(ref, gardencorev1beta1.SchemeGroupVersion.Version, seed))
+	return model.Batch{{Verb: model.Patch, Ref: ref, Manifest: object.MergePatch(w.manifest, previous.manifest)}}
 }
 
 // restoreAnnotations is needed since the previous pods write the Seed's spec and labels back, but remove no annotation.

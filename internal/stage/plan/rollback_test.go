@@ -77,7 +77,8 @@ func TestRollback(t *testing.T) {
 				plan, _ := s.reconcile()
 				s.store(plan.Steps[0].Actions())
 			}, crashed),
-			also: backToTheFirst, want: strings.Replace(waitOrGoBack, "expect Seed, ", "", 1) + prune,
+			also: backToTheFirst,
+			want: strings.NewReplacer("expect Seed, ", "", "else wait", "else patch Seed\nelse wait").Replace(waitOrGoBack) + prune,
 		},
 		"not over a minor version": {given: installed(working, debug, toVersion("v1.156.0")), also: none("another minor version"), want: withoutRollback},
 		"not to pods that crash":   {given: installed(working, debug, crashed), also: none("no working gardenlet"), want: withoutRollback},
