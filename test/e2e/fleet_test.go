@@ -189,7 +189,7 @@ func TestChangingAFleet(t *testing.T) {
 		f.wantOneRestartEach(before)
 	})
 
-	scenario("after SIGKILL, the rerun restarts no seed twice", func(t *testing.T, f *fleet) {
+	scenario("after SIGKILL, the rerun restarts no seed twice", func(_ *testing.T, f *fleet) {
 		for i, victim := range f.all() {
 			if !long() && i != 1 {
 				continue
