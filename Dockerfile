@@ -8,7 +8,8 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG TARGETARCH VERSION=dev
-RUN --mount=type=cache,target=/root/.cache/go-build \
+ENV GOCACHE=/go-build
+RUN --mount=type=cache,target=/go-build \
     CGO_ENABLED=0 go run -trimpath ./hack/publish -version "$VERSION" -architectures "$TARGETARCH" -root root.tar && \
     mkdir root && tar -C root -xf root.tar
 
